@@ -1,0 +1,1 @@
+"""Experiments and timings. Run each module with `python -m benchmarks.NAME --help`."""

@@ -1,0 +1,122 @@
+"""One experiment: a corpus, a share of its labels, a method and a seed."""
+
+import logging
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+import jpgraph
+from benchmarks import machine
+from benchmarks.corpora import CORPORA
+from jpgraph.candidates import NULL
+from jpgraph.config import parse_assignments
+from jpgraph.evaluation import Counts
+from jpgraph.labelers import PseudoLabels
+from jpgraph.run import Artefact, Run
+from jpgraph.stages.evidence import load_evidence
+
+UPPER_BOUND = "gold"
+"""The pseudo-method that trains on the unlabelled part's hidden gold too."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    corpus: str
+    fraction: float
+    method: str
+    seed: int
+    assignments: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return "_".join(
+            [self.corpus, f"{self.fraction:g}", self.method, *self.assignments, f"seed{self.seed}"]
+        )
+
+    @property
+    def settings(self) -> jpgraph.Settings:
+        method = "supervised" if self.method == UPPER_BOUND else self.method
+        return jpgraph.Settings.resolve(
+            {"method": method, "seed": self.seed}, parse_assignments(self.assignments)
+        )
+
+    def measure(self, runs: Path, parts: list[Literal["dev", "test"]]) -> dict[str, Any]:
+        """Train, or resume training, and score both models. No run is given a dev set."""
+        logging.basicConfig(format="%(message)s")
+        logging.getLogger("jpgraph").setLevel(logging.INFO)
+        commit, corpus, folder = machine.commit(), CORPORA[self.corpus], runs / self.name
+        labeled, unlabeled, hidden = corpus.split(self.fraction, self.seed)
+        if self.method == UPPER_BOUND:
+            labeled, unlabeled = labeled + hidden, []
+        elif self.method != "supervised" and not folder.exists():
+            # Starting from a copy of the supervised run shares its baseline between methods.
+            shared = replace(self, method="supervised", assignments=())
+            baseline = jpgraph.train(
+                labeled, unlabeled, runs / shared.name, settings=shared.settings
+            ).baseline
+            shutil.copytree(
+                baseline.parent, folder, ignore=shutil.ignore_patterns("baseline", "model")
+            )
+        result = jpgraph.train(labeled, unlabeled, folder, settings=self.settings)
+        run = Run.load(folder)
+
+        scores: dict[str, Any] = {}
+        for name, model in (("baseline", result.baseline), ("model", result.model)):
+            extractor = jpgraph.Extractor.from_pretrained(model)
+            for part in parts:
+                gold = corpus.read(part)
+                evaluation = jpgraph.evaluate(gold, extractor.predict(gold), corpus.symmetric)
+                scores.setdefault(part, {})[name] = _headline(evaluation.to_dict())
+        return vars(self) | {
+            "commit": commit,
+            "hardware": machine.hardware(),
+            "seconds": round(sum(run.manifest.timings.values())),
+            "peak_gigabytes": machine.peak_gigabytes(),
+            "settings": self.settings.model_dump(),
+            "scores": scores,
+            "pseudo_labels": _pseudo_label_quality(run, labeled + hidden)
+            if run.settings.last_round
+            else None,
+        }
+
+
+def _headline(evaluation: dict[str, Any]) -> dict[str, float]:
+    figures = {}
+    for task, scores in evaluation.items():
+        if isinstance(scores, dict):
+            figures |= {task: scores["micro"]["f1"], f"{task}_macro": scores["macro"]["f1"]}
+        else:
+            figures[task] = scores
+    return {name: round(value, 2) for name, value in figures.items()}
+
+
+def _pseudo_label_quality(run: Run, revealed: list[jpgraph.Document]) -> dict[str, Any]:
+    """The last round's kept labels against the hidden gold, and the recall that pruning leaves."""
+    evidence = load_evidence(run, run.settings.last_round)
+    pseudo = PseudoLabels.load(run.folder(Artefact("labels", evidence.round)))
+    truth, labels = (
+        evidence.candidates.gold(revealed, evidence.classes),
+        pseudo.with_gold(evidence.gold),
+    )
+    hidden = revealed[len(run.documents("labeled")) :]
+    totals = {
+        "entity": sum(
+            len({e.span for e in d.entities or []}) for d in hidden if not d.entities_given
+        ),
+        "relation": sum(len({(r.head, r.tail) for r in d.relations or []}) for d in hidden),
+    }
+    quality: dict[str, Any] = {}
+    for task, table in pseudo.tables.items():
+        if totals[task]:
+            found, expected = labels[task][table.index], truth[task][table.index]
+            kept = found > NULL
+            counts = Counts(int(np.sum(kept & (found == expected))), int(kept.sum()), totals[task])
+            quality[task] = {
+                "precision": round(counts.precision, 2),
+                "recall": round(counts.recall, 2),
+                "candidate_recall": round(100 * int(np.sum(expected != NULL)) / totals[task], 2),
+            }
+    return quality

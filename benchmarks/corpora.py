@@ -1,0 +1,53 @@
+"""The benchmark corpora, in the folder that JPGRAPH_DATA names."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import jpgraph
+from jpgraph.splits import Split
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """A folder with train, dev and test files.
+
+    Attributes:
+        symmetric: The relations that scoring counts once, in either direction.
+        held_out: For a corpus without a dev file, how many training documents take its place.
+        pool_share: The most of the training set that serves as unlabelled data.
+    """
+
+    name: str
+    suffix: str
+    symmetric: tuple[str, ...] = ()
+    held_out: int = 0
+    pool_share: float = 1.0
+
+    def read(self, part: Literal["train", "dev", "test"]) -> list[jpgraph.Document]:
+        if "JPGRAPH_DATA" not in os.environ:
+            raise SystemExit("Set JPGRAPH_DATA to the folder of corpora: see docs/results.md.")
+        folder = Path(os.environ["JPGRAPH_DATA"]) / self.name
+        if part == "test" or not self.held_out:
+            return jpgraph.read(folder / f"{part}{self.suffix}")
+        documents = jpgraph.read(folder / f"train{self.suffix}")
+        return documents[: -self.held_out] if part == "train" else documents[-self.held_out :]
+
+    def split(self, fraction: float, seed: int) -> Split:
+        train = self.read("train")
+        labeled, unlabeled, hidden = jpgraph.split(train, fraction, seed)
+        size = round(self.pool_share * len(train))
+        return Split(labeled, unlabeled[:size], hidden[:size])
+
+
+CORPORA = {
+    corpus.name: corpus
+    for corpus in (
+        Corpus("conll04", ".json"),
+        Corpus("scierc", ".json", symmetric=("COMPARE", "CONJUNCTION")),
+        Corpus("conll03", ".txt"),
+        Corpus("semeval", ".txt", held_out=800, pool_share=0.5),
+        Corpus("ace05", ".json", symmetric=("PER-SOC",)),
+    )
+}

@@ -1,0 +1,133 @@
+"""Commands that train: the whole pipeline, and each of its stages."""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Context, Option, echo
+
+import jpgraph
+
+from .options import Assignments, From, Overwrite, RunFolder, UserRulesFile
+from .tables import print_before_and_after, print_table
+
+if TYPE_CHECKING:
+    from jpgraph.pipeline import Result
+    from jpgraph.run import Run
+
+METHODS = "jpgraph (the default), jointprop, asper, self-training, curriculum, tri-training or supervised."
+
+
+def run(
+    context: Context,
+    labeled: Annotated[Path, Option(help="Annotated documents.")],
+    unlabeled: Annotated[Path, Option(help="Raw text, or documents whose gold is ignored.")],
+    out: Annotated[Path, Option(metavar="RUN", help="The run folder.")],
+    dev: Annotated[Path | None, Option(help="Annotated documents to tune thresholds on.")] = None,
+    test: Annotated[Path | None, Option(help="Annotated documents to score the models on.")] = None,
+    encoder: Annotated[str | None, Option(help="A Hugging Face name or a folder.")] = None,
+    method: Annotated[str | None, Option(help=METHODS)] = None,
+    preset: Annotated[
+        str | None, Option(help="paper: Jointprop's literal constants and heads.")
+    ] = None,
+    rounds: Annotated[int | None, Option(help="How often to label and retrain.")] = None,
+    seed: Annotated[int | None, Option(help="Seeds the training.")] = None,
+    schema: Annotated[Path | None, Option(help="A TOML schema. By default one is learnt.")] = None,
+    rules: UserRulesFile = None,
+    config: Annotated[Path | None, Option(help="Settings, in a TOML file.")] = None,
+    assignments: Assignments = None,
+    format: From = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Train a model through all four stages. Repeat the command to resume."""
+    from jpgraph.config import parse_assignments
+    from jpgraph.files import read_toml
+    from jpgraph.run import Inputs, start_run
+
+    flags = {"encoder": encoder, "method": method, "rounds": rounds, "seed": seed}
+    settings = jpgraph.Settings.resolve(
+        read_toml(config) if config else {},
+        {name: value for name, value in flags.items() if value is not None},
+        parse_assignments(assignments or []),
+        preset=preset,
+    )
+    inputs = Inputs(
+        jpgraph.read(labeled, format),
+        jpgraph.read(unlabeled),
+        *(jpgraph.read(path, format) if path else [] for path in (dev, test)),
+    )
+    logic = schema and jpgraph.Schema.load(schema), rules and jpgraph.UserRules.load(rules)
+    with start_run(out, inputs, settings, *logic, overwrite) as started:
+        from jpgraph import pipeline
+
+        if context.info_name == "encode":
+            pipeline.begin_round(started)
+        else:
+            _report(pipeline.complete(started))
+
+
+def graph(folder: RunFolder, assignments: Assignments = None) -> None:
+    """Join the candidates in a graph."""
+    with _opened(folder, assignments) as opened:
+        if opened.settings.uses_graph:
+            from jpgraph.stages.graph import connect
+
+            connect(opened, opened.current_round)
+        else:
+            echo(f"The method {opened.settings.method} needs no graph.", err=True)
+
+
+def propagate(
+    folder: RunFolder,
+    solver: Annotated[
+        Literal["auto", "closed-form", "cg", "power"] | None,
+        Option(help="How to find the fixed point."),
+    ] = None,
+    assignments: Assignments = None,
+) -> None:
+    """Propagate labels, apply the rules, and select pseudo-labels."""
+    chosen = [f"propagation.solver={solver}"] if solver else []
+    with _opened(folder, [*(assignments or []), *chosen]) as opened:
+        if opened.current_round:
+            from jpgraph.stages.propagate import label
+
+            label(opened, opened.current_round)
+        else:
+            echo(f"The method {opened.settings.method} needs no pseudo-labels.", err=True)
+
+
+def retrain(folder: RunFolder, assignments: Assignments = None) -> None:
+    """Train on the gold and the pseudo-labels."""
+    with _opened(folder, assignments) as opened:
+        from jpgraph import pipeline
+
+        if result := pipeline.end_round(opened):
+            _report(result)
+        else:
+            echo(f"Begin round {opened.current_round} by repeating `jpgraph encode`.", err=True)
+
+
+def demo(
+    out: Annotated[Path, Option(metavar="RUN", help="The run folder.")] = Path("jpgraph-demo"),
+) -> None:
+    """Train on a small bundled corpus, and extract triples from new sentences."""
+    from jpgraph.demo import NEW_SENTENCES, train_demo
+
+    result = train_demo(out)
+    _report(result)
+    found = jpgraph.Extractor.from_pretrained(result.model).predict(NEW_SENTENCES)
+    echo("\nFrom these new sentences:\n\n" + "\n".join(f"  {text}" for text in NEW_SENTENCES))
+    print_table(["Head", "Relation", "Tail"], [triple for d in found for triple in d.triples()])
+
+
+def _opened(folder: Path, assignments: list[str] | None) -> AbstractContextManager["Run"]:
+    from jpgraph.config import parse_assignments
+    from jpgraph.run import open_run
+
+    return open_run(folder, parse_assignments(assignments or []))
+
+
+def _report(result: "Result") -> None:
+    if result.scores:
+        print_before_and_after(result.scores)
+    echo(f"The model is in {result.model}")

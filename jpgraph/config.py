@@ -1,0 +1,169 @@
+"""Every setting, with its default. docs/settings.md says what each one does."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+
+from jpgraph.document import Task
+from jpgraph.errors import InputError, located
+
+Method: TypeAlias = Literal[
+    "jpgraph", "jointprop", "asper", "self-training", "curriculum", "tri-training", "supervised"
+]
+Solver: TypeAlias = Literal["auto", "closed-form", "cg", "power"]
+Precision: TypeAlias = Literal["auto", "bf16", "fp32"]
+Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+Overrides: TypeAlias = Mapping[str, Any]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class ModelSettings(_Section):
+    heads: Literal["rich", "paper"] = "rich"
+    hidden_size: PositiveInt = 256
+    max_width: PositiveInt | Literal["auto"] = "auto"
+
+
+class NullShifts(_Section):
+    entity: Annotated[float, Field(ge=-10, le=10)]
+    relation: Annotated[float, Field(ge=-10, le=10)]
+
+
+class DecodingSettings(_Section):
+    baseline: NullShifts = NullShifts(entity=2.0, relation=2.0)
+    retrained: NullShifts = NullShifts(entity=0.0, relation=1.0)
+
+    def shifts(self, round: int) -> dict[Task, float]:
+        """The null shifts for a round's model, where round 0 is the baseline."""
+        shifts = self.retrained if round else self.baseline
+        return {"entity": shifts.entity, "relation": shifts.relation}
+
+
+class TrainingSettings(_Section):
+    steps: PositiveInt | Literal["auto"] = "auto"
+    batch_size: PositiveInt = 8
+    encoder_rate: PositiveFloat = 5e-5
+    head_rate: PositiveFloat = 1e-3
+    frozen_layers: Share = 0.17
+    masking: Share = 0.2
+    relation_weight: PositiveFloat = 1.0
+
+
+class RetrainingSettings(_Section):
+    steps: PositiveInt | Literal["auto"] = "auto"
+    masking: Share = 0.2
+    gold_share: Annotated[float, Field(ge=0, lt=1)] = 0.25
+    restart: bool = False
+
+
+class GraphSettings(_Section):
+    features: Literal["hidden", "raw"] = "hidden"
+    context: bool = True
+    neighbors: PositiveInt = 10
+    sigma: PositiveFloat | Literal["auto"] = "auto"
+
+
+class PropagationSettings(_Section):
+    c: Annotated[float, Field(ge=0, lt=1)] = 0.5
+    coupling: Share = 0.2
+    prior: Share = 1.0
+    solver: Solver = "auto"
+    tol: PositiveFloat = 1e-5
+    entities: bool = True
+    relations: bool = True
+
+
+class SelectionSettings(_Section):
+    threshold: Share = 0.5
+    null_threshold: Share = 0.7
+
+
+class RuleSettings(_Section):
+    enabled: bool = True
+    budget: PositiveInt = 100_000
+
+
+class Settings(_Section):
+    encoder: str = "FacebookAI/roberta-base"
+    method: Method = "jpgraph"
+    rounds: PositiveInt = 1
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    device: str = "auto"
+    precision: Precision = "auto"
+    model: ModelSettings = ModelSettings()
+    decoding: DecodingSettings = DecodingSettings()
+    training: TrainingSettings = TrainingSettings()
+    retraining: RetrainingSettings = RetrainingSettings()
+    graph: GraphSettings = GraphSettings()
+    propagation: PropagationSettings = PropagationSettings()
+    selection: SelectionSettings = SelectionSettings()
+    rules: RuleSettings = RuleSettings()
+
+    @classmethod
+    def resolve(cls, *overrides: Overrides, preset: str | None = None) -> Self:
+        """Apply the method's own defaults, then a preset, then each of `overrides` in turn."""
+        if preset is not None and preset not in PRESETS:
+            raise InputError(f"unknown preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
+        layers = [PRESETS[preset] if preset else {}, *overrides]
+        method = cls().updated(*layers).method
+        return cls().updated(METHOD_DEFAULTS.get(method, {}), *layers)
+
+    @property
+    def uses_graph(self) -> bool:
+        return self.method in ("jpgraph", "jointprop")
+
+    @property
+    def last_round(self) -> int:
+        return 0 if self.method == "supervised" else self.rounds
+
+    def updated(self, *overrides: Overrides) -> Self:
+        with located("settings"):
+            return self.model_validate(reduce(_merge, overrides, self.model_dump()))
+
+
+METHOD_DEFAULTS: dict[Method, Overrides] = {
+    "jointprop": {
+        "graph": {"context": False, "neighbors": 20},
+        "propagation": {"c": 0.99, "coupling": 0.0, "prior": 0.0},
+    },
+    "asper": {"rounds": 3},
+    "curriculum": {"rounds": 3, "retraining": {"restart": True}},
+}
+
+PRESETS: dict[str, Overrides] = {
+    "paper": {
+        "method": "jointprop",
+        "model": {"heads": "paper", "max_width": 8},
+        "graph": {"features": "raw", "neighbors": 50, "sigma": 2.0},
+    },
+}
+
+
+def parse_assignments(assignments: Iterable[str]) -> Overrides:
+    """Turn `section.key=value` strings into nested overrides. A bare word is a string."""
+    overrides: Overrides = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise InputError(f"--set {assignment}: write KEY=VALUE, as in graph.neighbors=10.")
+        try:
+            value = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            value = text
+        for name in reversed(key.split(".")):
+            value = {name: value}
+        overrides = _merge(overrides, value)
+    return overrides
+
+
+def _merge(base: Overrides, changes: Overrides) -> Overrides:
+    merged = dict(base)
+    for key, value in changes.items():
+        nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = _merge(base[key], value) if nested else value
+    return merged

@@ -1,0 +1,112 @@
+"""A text with its entities and relations."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeAlias
+
+from jpgraph.errors import InputError
+
+Span: TypeAlias = tuple[int, int]
+"""Half-open offsets into a text, in code points."""
+
+Task: TypeAlias = Literal["entity", "relation"]
+TASKS: tuple[Task, Task] = ("entity", "relation")
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    """A labelled span. `alternatives` maps runner-up labels to their scores."""
+
+    start: int
+    end: int
+    label: str
+    score: float | None = None
+    alternatives: dict[str, float] | None = None
+
+    @property
+    def span(self) -> Span:
+        return self.start, self.end
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    """A labelled, directed pair. `head` and `tail` index the document's entities."""
+
+    head: int
+    tail: int
+    label: str
+    score: float | None = None
+    alternatives: dict[str, float] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A text and what is known about it.
+
+    For `entities` and `relations`, `None` means "not annotated" and `[]` means "there are none".
+
+    Attributes:
+        words: The corpus's own words, if it has them.
+        sentences: The corpus's own sentences, if it has them.
+        entities_given: The entities are input, as in SemEval. They are not all that the text
+            holds, so they are neither learnt nor hidden.
+        extra: Fields that jpgraph carries from input to output without reading them.
+    """
+
+    text: str
+    id: str | int | None = None
+    entities: list[Entity] | None = None
+    relations: list[Relation] | None = None
+    words: list[Span] | None = None
+    sentences: list[Span] | None = None
+    entities_given: bool = False
+    extra: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        _check_segments("words", self.words or [], len(self.text))
+        _check_segments("sentences", self.sentences or [], len(self.text))
+        entities = self.entities or []
+        for index, entity in enumerate(entities):
+            if not 0 <= entity.start < entity.end <= len(self.text):
+                raise InputError(
+                    f"entity {index} spans {entity.start} to {entity.end}, but the text has "
+                    f"{len(self.text)} characters. Use half-open character offsets, start < end."
+                )
+            if self.text[entity.start : entity.end].isspace():
+                raise InputError(f"entity {index} covers only white space. Check its offsets.")
+            _check_labels(f"entity {index}", entity)
+        for index, relation in enumerate(self.relations or []):
+            if not (0 <= relation.head < len(entities) and 0 <= relation.tail < len(entities)):
+                raise InputError(
+                    f"relation {index} joins entities {relation.head} and {relation.tail}, but "
+                    f"there are {len(entities)}. Head and tail index the entity list from 0."
+                )
+            _check_labels(f"relation {index}", relation)
+
+    def triples(self) -> list[tuple[str, str, str]]:
+        """Each relation as (head text, label, tail text)."""
+        names = [self.text[e.start : e.end] for e in self.entities or []]
+        return [(names[r.head], r.label, names[r.tail]) for r in self.relations or []]
+
+    def unannotated(self, keep_entities: bool = False) -> "Document":
+        """A copy without annotations. Entities stay if they are given, or on request."""
+        keep = keep_entities or self.entities_given
+        return replace(self, entities=self.entities if keep else None, relations=None)
+
+
+def _check_segments(name: str, segments: list[Span], length: int) -> None:
+    previous = 0
+    for index, (start, end) in enumerate(segments):
+        if not previous <= start <= end <= length:
+            raise InputError(
+                f"{name}[{index}] is [{start}, {end}]. Give {name} as character offsets in "
+                f"order, without overlap, within the text's {length} characters."
+            )
+        previous = end
+
+
+def _check_labels(name: str, item: Entity | Relation) -> None:
+    for label, score in [(item.label, item.score), *(item.alternatives or {}).items()]:
+        if not label.strip() or "\0" in label:
+            raise InputError(f"{name} has the label {label!r}. Give it a name.")
+        if score is not None and not 0 <= score <= 1:
+            raise InputError(f"{name} has the score {score}. Give a probability from 0 to 1.")

@@ -1,0 +1,95 @@
+"""SemEval-2010 task 8: one marked pair a sentence, where `Other` means no relation.
+
+The scorer's answer files (an id and a label a line) are read too, as pairs with a stand-in text.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from jpgraph.document import Document, Entity, Relation
+from jpgraph.errors import InputError, located
+from jpgraph.formats.text import numbered_lines
+
+ENTITY_LABEL = "entity"
+
+_LABEL = r"Other|(?P<label>.+)\((?P<order>e1, ?e2|e2, ?e1)\)"
+_SENTENCE = re.compile(r'(?P<id>\S+)\s+"(?P<text>.*</?e[12]>.*)"')
+_ANSWER = re.compile(rf"(?P<id>\d+)\s+(?P<answer>{_LABEL})")
+_MARKER = re.compile(r"(</?e[12]>)")
+_MARKERS = ["<e1>", "</e1>", "<e2>", "</e2>"]
+
+
+def begins_record(line: str) -> bool:
+    return bool(_SENTENCE.fullmatch(line.strip()) or _ANSWER.fullmatch(line.strip()))
+
+
+def parse(text: str) -> Iterator[Document]:
+    documents: list[Document] = []
+    for number, raw in numbered_lines(text):
+        line = raw.strip()
+        with located(f"line {number}"):
+            if match := _SENTENCE.fullmatch(line):
+                documents.append(_pair(match["id"], match["text"]))
+            elif match := _ANSWER.fullmatch(line):
+                pair = _pair(match["id"], "<e1>e1</e1> <e2>e2</e2>")
+                documents.append(_answered(pair, match["answer"]))
+            elif documents and line.startswith("Comment:"):
+                if comment := line.removeprefix("Comment:").strip():
+                    documents[-1].extra["comment"] = comment
+            elif documents and line and documents[-1].relations is None:
+                documents[-1] = _answered(documents[-1], line)
+            elif line:
+                raise InputError('expected an id, a tab and "a <e1>marked</e1> <e2>pair</e2>".')
+    return iter(documents)
+
+
+def serialize(documents: Sequence[Document]) -> str:
+    blocks = []
+    for number, document in enumerate(documents, start=1):
+        with located(f"document {number}"):
+            blocks.append(_block(document, number))
+    return "".join(blocks)
+
+
+def _pair(identifier: str, marked: str) -> Document:
+    parts = _MARKER.split(marked)
+    if sorted(parts[1::2]) != sorted(_MARKERS):
+        raise InputError("mark the pair with one <e1>...</e1> and one <e2>...</e2>.")
+    offsets = [len("".join(parts[: parts.index(marker) : 2])) for marker in _MARKERS]
+    entities = [Entity(offsets[i], offsets[i + 1], ENTITY_LABEL) for i in (0, 2)]
+    text = "".join(parts[::2])
+    return Document(text, identifier, entities, sentences=[(0, len(text))], entities_given=True)
+
+
+def _answered(pair: Document, answer: str) -> Document:
+    match = re.fullmatch(_LABEL, answer)
+    if not match:
+        raise InputError(f"expected Other or a label like Cause-Effect(e1,e2), not {answer!r:.60}.")
+    if not match["label"]:
+        return replace(pair, relations=[])
+    head = int(match["order"].startswith("e2"))
+    return replace(pair, relations=[Relation(head, 1 - head, match["label"])])
+
+
+def _block(document: Document, number: int) -> str:
+    text, entities, relations = document.text, document.entities or [], document.relations or []
+    if (
+        len(entities) != 2
+        or len(relations) > 1
+        or re.search("[\r\n]", text)
+        or _MARKER.search(text)
+    ):
+        raise InputError(
+            "SemEval holds one line of text, two entities and at most one relation. "
+            "Write it as jsonl."
+        )
+    offsets = [*entities[0].span, *entities[1].span]
+    for offset, _, marker in sorted(zip(offsets, (1, 0, 1, 0), _MARKERS, strict=True))[::-1]:
+        text = text[:offset] + marker + text[offset:]
+    block = f'{number if document.id is None else document.id}\t"{text}"\n'
+    if document.relations is None:
+        return block
+    answers = [f"{r.label}(e{r.head + 1},e{r.tail + 1})" for r in relations] or ["Other"]
+    comment = f"Comment: {document.extra.get('comment', '')}".strip()
+    return f"{block}{answers[0]}\n{comment}\n\n"

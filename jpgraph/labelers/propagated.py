@@ -1,0 +1,44 @@
+"""Labels that spread over the graph: Jointprop (Zheng, Hao and Luu, 2023), and our default."""
+
+import logging
+from dataclasses import replace
+
+import torch
+
+from jpgraph.candidates import UNKNOWN
+from jpgraph.document import TASKS
+from jpgraph.graph import read_graph
+from jpgraph.labelers.evidence import Evidence
+from jpgraph.labelers.pseudo_labels import PseudoLabels
+from jpgraph.labelers.selection import Reading
+from jpgraph.propagation import propagate
+
+log = logging.getLogger(__name__)
+
+
+def label(evidence: Evidence) -> PseudoLabels:
+    settings = evidence.settings.propagation
+    graph = read_graph(evidence.graph)
+    for task in TASKS:
+        unlabeled = torch.from_numpy(evidence.gold[task] == UNKNOWN)
+        graph[task].seed[unlabeled] = (
+            settings.prior * torch.from_numpy(evidence.scores[task])[unlabeled]
+        )
+
+    coupling = settings.coupling if settings.entities and settings.relations else 0.0
+    solution = propagate(graph, settings.c, settings.solver, settings.tol, coupling)
+    solver = {name: getattr(solution, name) for name in ("converged", "residual", "iterations")}
+    log.log(
+        logging.INFO if solution.converged else logging.WARNING,
+        "Propagation %s: residual %.1e after %d iterations.",
+        "converged" if solution.converged else "did not converge",
+        solution.residual,
+        solution.iterations,
+    )
+
+    scores = {
+        task: solution.probabilities(task).numpy() if enabled else evidence.scores[task]
+        for task, enabled in zip(TASKS, (settings.entities, settings.relations), strict=True)
+    }
+    reading = Reading.of(evidence, scores, with_rules=evidence.settings.method == "jpgraph")
+    return replace(reading.confident_candidates(), solver=solver)

@@ -1,0 +1,1 @@
+"""The span model: an encoder, its heads, training and scoring."""

@@ -1,0 +1,83 @@
+"""Batches of sentences of similar length."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from jpgraph.model import ragged
+from jpgraph.model.corpus import Corpus
+from jpgraph.model.pieces import WordPieces
+
+PIECES_PER_BATCH = 1024
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some sentences of a corpus, padded.
+
+    Attributes:
+        sentences: [batch] Their numbers, in ascending order.
+        ids, attended: [batch, length] The encoder's input and its attention mask.
+        content: [pieces] The flat positions in `ids` that hold the sentences' own pieces.
+        shifts: [batch] What turns a piece's number in the corpus into its flat position.
+    """
+
+    corpus: Corpus
+    sentences: Tensor
+    ids: Tensor
+    attended: Tensor
+    content: Tensor
+    shifts: Tensor
+
+    @classmethod
+    def build(cls, corpus: Corpus, sentences: Tensor, word_pieces: WordPieces) -> Self:
+        sentences = sentences.sort().values
+        first = corpus.word_bounds[corpus.sentence_bounds[sentences]]
+        counts = corpus.word_bounds[corpus.sentence_bounds[sentences + 1]] - first
+        prefix, suffix = (torch.tensor(ids, dtype=torch.long) for ids in word_pieces.frame)
+        lengths = len(prefix) + counts + len(suffix)
+
+        ids = torch.full((len(sentences), int(lengths.max())), word_pieces.pad)
+        begin = torch.arange(len(ids)) * ids.shape[1] + len(prefix)
+        content = ragged.ranges(begin, counts)
+        ids[:, : len(prefix)] = prefix
+        ids.view(-1)[content] = corpus.pieces[ragged.ranges(first, counts)]
+        ids.view(-1)[(begin + counts)[:, None] + torch.arange(len(suffix))] = suffix
+        attended = torch.arange(ids.shape[1]) < lengths[:, None]
+        return cls(corpus, sentences, ids, attended, content, begin - first)
+
+    def inputs(self, device: torch.device) -> dict[str, Tensor]:
+        """The arguments of a Hugging Face encoder."""
+        return {
+            "input_ids": self.ids.to(device),
+            "attention_mask": self.attended.to(device, torch.long),
+        }
+
+    def place(self, spans: Tensor) -> Tensor:
+        """[spans, 4] Spans of words as (first piece, last piece, first word, stop).
+
+        The pieces are flat positions in this batch.
+        """
+        shift = self.shifts[torch.searchsorted(self.sentences, spans[:, 0].contiguous())]
+        first, stop = (self.corpus.word_bounds[spans[:, 1:]] + shift[:, None]).unbind(1)
+        return torch.stack([first, stop - 1, spans[:, 1], spans[:, 2]], dim=1)
+
+
+def by_length(lengths: Tensor) -> list[Tensor]:
+    """Every sentence once, in batches of at most `PIECES_PER_BATCH` pieces with the padding."""
+    order = lengths.argsort(descending=True, stable=True)
+    batches, done = [], 0
+    while done < len(order):
+        size = max(1, PIECES_PER_BATCH // int(lengths[order[done]]))
+        batches.append(order[done : done + size])
+        done += size
+    return batches
+
+
+def shuffled(sentences: Tensor, lengths: Tensor, size: int) -> list[Tensor]:
+    """Batches in random order. Jitter on the lengths varies which sentences meet."""
+    jittered = lengths[sentences] * torch.empty(len(sentences)).uniform_(0.85, 1.15)
+    batches = sentences[jittered.argsort()].split(size)
+    return [batches[index].unique() for index in torch.randperm(len(batches))]

@@ -1,0 +1,130 @@
+"""The two ways to train a model: on gold alone, and on gold with pseudo-labels."""
+
+import logging
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from jpgraph.candidates import ByTask, Candidates, Classes
+from jpgraph.config import ModelSettings, Settings
+from jpgraph.document import TASKS, Document
+from jpgraph.model.corpus import Corpus
+from jpgraph.model.span_model import SpanModel
+from jpgraph.model.spec import ModelSpec
+from jpgraph.model.training import Targets, train
+from jpgraph.segmentation import segment
+
+log = logging.getLogger(__name__)
+
+# More data needs more steps but fewer epochs, so steps grow as the square root of the sentences.
+GOLD_STEPS = 36
+POOL_STEPS = 12
+MAX_POOL_STEPS = 1000
+
+WIDTH_RANGE = 8, 32
+WIDTH_COVERAGE = 0.995
+
+
+def model_spec(
+    gold: Sequence[Document], settings: ModelSettings, symmetric: Sequence[str]
+) -> ModelSpec:
+    """The classes, the span limit and the task all follow from the gold."""
+    return ModelSpec(
+        classes=Classes.from_gold(gold, symmetric),
+        heads=settings.heads,
+        hidden_size=settings.hidden_size,
+        max_width=_max_width(gold) if settings.max_width == "auto" else settings.max_width,
+        finds_entities=any(d.entities and not d.entities_given for d in gold),
+    )
+
+
+def new_model(spec: ModelSpec, settings: Settings) -> SpanModel:
+    torch.manual_seed(settings.seed)
+    return SpanModel(settings.encoder, spec, settings.device, settings.precision)
+
+
+def fit_gold(gold: Sequence[Document], spec: ModelSpec, settings: Settings) -> SpanModel:
+    """A new model, taught the documents' annotations and nothing that they leave unannotated."""
+    model = new_model(spec, settings)
+    corpus = model.prepare([document for document in gold if document.entities is not None])
+    candidates = corpus.known_candidates()
+    _report_reach(corpus, candidates, spec)
+    labels = candidates.gold(corpus.documents, spec.classes)
+    targets = _targets(corpus, candidates, labels, spec.classes, torch.arange(len(corpus.owners)))
+    train(model, corpus, targets, settings.training, _gold_steps(len(corpus.owners), settings))
+    return model
+
+
+def fit_pseudo(
+    model: SpanModel,
+    corpus: Corpus,
+    candidates: Candidates,
+    labels: ByTask,
+    pool: NDArray[np.int64],
+    settings: Settings,
+    round: int,
+    effort: float = 1.0,
+) -> None:
+    """Train on the annotated sentences and on those of `pool`, for `effort` of the usual steps."""
+    classes, retraining = model.spec.classes, settings.retraining
+    gold = corpus.sentence_flags(list(map(classes.fully_annotates, corpus.documents))).nonzero()[
+        :, 0
+    ]
+    wanted = len(pool) * retraining.gold_share / (1 - retraining.gold_share)
+    repeats = max(1, int(wanted / max(len(gold), 1) + 0.5))
+    sentences = torch.cat([gold.repeat(repeats), torch.from_numpy(pool)])
+    if retraining.steps == "auto":
+        steps = min(math.ceil(POOL_STEPS * math.sqrt(len(sentences))), MAX_POOL_STEPS)
+        if retraining.restart:
+            steps = max(steps, _gold_steps(len(gold), settings))
+    else:
+        steps = retraining.steps
+    torch.manual_seed(settings.seed + round)
+    targets = _targets(corpus, candidates, labels, classes, sentences)
+    training = settings.training.model_copy(update={"masking": retraining.masking})
+    train(model, corpus, targets, training, math.ceil(effort * steps))
+
+
+def _gold_steps(sentences: int, settings: Settings) -> int:
+    steps = settings.training.steps
+    return math.ceil(GOLD_STEPS * math.sqrt(sentences)) if steps == "auto" else steps
+
+
+def _targets(
+    corpus: Corpus, candidates: Candidates, labels: ByTask, classes: Classes, sentences: Tensor
+) -> Targets:
+    distributions = {task: classes.one_hot(task, labels[task]) for task in TASKS}
+    exhaustive = corpus.sentence_flags([not d.entities_given for d in corpus.documents])
+    distributions["entity"][~exhaustive.numpy()[candidates.sentences("entity")]] = 0
+    return Targets(candidates, distributions, sentences, exhaustive)
+
+
+def _max_width(gold: Sequence[Document]) -> int:
+    widths = [0]
+    for document in gold:
+        segments = segment(document)
+        ranges = (segments.covering(entity.span) for entity in document.entities or [])
+        widths += (stop - first for first, stop in ranges)
+    return int(np.clip(math.ceil(np.quantile(widths, WIDTH_COVERAGE)), *WIDTH_RANGE))
+
+
+def _report_reach(corpus: Corpus, candidates: Candidates, spec: ModelSpec) -> None:
+    """Count the gold of a kind that the model cannot predict."""
+    spans = sum(len({e.span for e in d.entities or []}) for d in corpus.documents)
+    reachable = int((corpus.known[:, 2] - corpus.known[:, 1] <= spec.max_width).sum())
+    if spec.finds_entities and spans > reachable:
+        message = "Out of reach: %d of %d gold entities are wider than %d words (model.max_width)."
+        log.warning(message, spans - reachable, spans, spec.max_width)
+    pairs = [
+        (index, *entities[r.head].span, *entities[r.tail].span)
+        for index, document in enumerate(corpus.documents)
+        if (entities := document.entities)
+        for r in document.relations or []
+    ]
+    if missed := int((candidates.find("relation", pairs) < 0).sum()):
+        message = "Out of reach: %d of %d gold relations cross sentences or join a span to itself."
+        log.warning(message, missed, len(pairs))

@@ -1,0 +1,125 @@
+"""The classifiers of spans and of pairs: Jointprop's equations 1 and 2.
+
+Shapes: `vectors` is [pieces, size], `spans` is [spans, 4] as `Batch.place` gives them, and
+`pairs` is [pairs, 2], with rows of `spans`.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from jpgraph.candidates import NULL
+from jpgraph.model import ragged
+
+WIDTH_SIZE = 32
+WIDTH_BUCKETS = 12
+DISTANCE_EDGES = (0, 1, 2, 3, 4, 6, 9, 14, 22, 35)
+DISTANCES = 2 * (len(DISTANCE_EDGES) + 1)
+DROPOUT = 0.2
+NULL_PRIOR = 4.0
+"""The null logit at the start, since nearly all spans and pairs are null."""
+
+
+def pool(vectors: Tensor, first: Tensor, stop: Tensor, mode: str) -> Tensor:
+    """The mean or the maximum over each range of rows; zeros for an empty range."""
+    counts = (stop - first).clamp(min=0)
+    return F.embedding_bag(ragged.ranges(first, counts), vectors, ragged.starts(counts), mode=mode)
+
+
+def between(vectors: Tensor, head: Tensor, tail: Tensor) -> Tensor:
+    """The maximum over the pieces that lie between two spans."""
+    return pool(
+        vectors, torch.minimum(head, tail)[:, 1] + 1, torch.maximum(head, tail)[:, 0], "max"
+    )
+
+
+def distance(head: Tensor, tail: Tensor) -> Tensor:
+    """A bucket for the number of words between two spans, and for which comes first."""
+    gap = torch.maximum(head, tail)[:, 2] - torch.minimum(head, tail)[:, 3]
+    edges = torch.tensor(DISTANCE_EDGES, device=head.device)
+    return 2 * torch.bucketize(gap, edges, right=True) + (head[:, 2] > tail[:, 2])
+
+
+class SpanVector(nn.Module):
+    r"""Equation 1: :math:`h_e = [x_{start}; x_{end}; \phi(width)]`.
+
+    The rich variant appends the mean of the span's vectors.
+    """
+
+    def __init__(self, size: int, rich: bool) -> None:
+        super().__init__()
+        self.views = 3 if rich else 2
+        self.size = self.views * size + WIDTH_SIZE
+        self.width = nn.Embedding(WIDTH_BUCKETS, WIDTH_SIZE)
+
+    def forward(self, vectors: Tensor, spans: Tensor) -> Tensor:
+        parts = self._gather([vectors] * self.views, self.width.weight, spans)
+        return torch.cat(parts, dim=1)
+
+    def projected(self, layer: nn.Linear, vectors: Tensor, spans: Tensor) -> Tensor:
+        """`layer(self(vectors, spans))`, but multiplied once a piece instead of once a span."""
+        *weights, width_weight = layer.weight.split(
+            [vectors.shape[1]] * self.views + [WIDTH_SIZE], 1
+        )
+        views = [F.linear(vectors, weight).float() for weight in weights]
+        widths = F.linear(self.width.weight, width_weight, layer.bias).float()
+        first, *rest = self._gather(views, widths, spans)
+        return sum(rest, start=first)
+
+    def _gather(self, views: list[Tensor], widths: Tensor, spans: Tensor) -> list[Tensor]:
+        first, last = spans[:, 0], spans[:, 1]
+        width = (spans[:, 3] - spans[:, 2]).clamp(max=WIDTH_BUCKETS) - 1
+        return [
+            F.embedding(first, views[0]),
+            F.embedding(last, views[1]),
+            *(pool(view, first, last + 1, "mean") for view in views[2:]),
+            F.embedding(width, widths),
+        ]
+
+
+class Heads(nn.Module):
+    """For each task, a hidden layer over its candidates and a classifier over that layer."""
+
+    def __init__(self, size: int, hidden: int, entities: int, relations: int, rich: bool) -> None:
+        super().__init__()
+        self.span_vector = SpanVector(size, rich)
+        self.span_layer = nn.Linear(self.span_vector.size, hidden)
+        self.pair_layer = nn.Linear(3 * self.span_vector.size, hidden)
+        self.context = PairContext(size, hidden) if rich else None
+        self.classifiers = nn.ModuleDict(
+            {"entity": _classifier(hidden, entities), "relation": _classifier(hidden, relations)}
+        )
+
+    def span_hidden(self, vectors: Tensor, spans: Tensor) -> Tensor:
+        return F.gelu(self.span_vector.projected(self.span_layer, vectors, spans))
+
+    def pair_vector(self, vectors: Tensor, spans: Tensor, pairs: Tensor) -> Tensor:
+        r"""Equation 2: :math:`h_r = [h_e(head); h_e(tail); h_e(head) \odot h_e(tail)]`."""
+        head, tail = F.embedding(pairs, self.span_vector(vectors, spans)).unbind(1)
+        return torch.cat([head, tail, head * tail], dim=1)
+
+    def pair_hidden(self, vectors: Tensor, spans: Tensor, pairs: Tensor) -> Tensor:
+        hidden = self.pair_layer(self.pair_vector(vectors, spans, pairs)).float()
+        if self.context is not None:
+            hidden = hidden + self.context(vectors, *spans[pairs].unbind(1))
+        return F.gelu(hidden)
+
+
+class PairContext(nn.Module):
+    """What lies between two spans: the maximum of its vectors, and its signed length in words."""
+
+    def __init__(self, size: int, hidden: int) -> None:
+        super().__init__()
+        self.between = nn.Linear(size, hidden, bias=False)
+        self.distance = nn.Embedding(DISTANCES, hidden)
+        nn.init.normal_(self.distance.weight, std=0.1)
+
+    def forward(self, vectors: Tensor, head: Tensor, tail: Tensor) -> Tensor:
+        return self.between(between(vectors, head, tail)) + self.distance(distance(head, tail))
+
+
+def _classifier(hidden: int, classes: int) -> nn.Module:
+    layer = nn.Linear(hidden, classes)
+    with torch.no_grad():
+        layer.bias[NULL] = NULL_PRIOR
+    return nn.Sequential(nn.Dropout(DROPOUT), layer)

@@ -1,0 +1,75 @@
+"""A pretrained encoder under the span and pair heads, and its folder on disk."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from jpgraph.config import Precision
+from jpgraph.document import Document, Task
+from jpgraph.errors import InputError
+from jpgraph.model.batches import Batch
+from jpgraph.model.corpus import Corpus
+from jpgraph.model.encoder import load_encoder, quiet
+from jpgraph.model.hardware import choose_device, uses_bf16
+from jpgraph.model.heads import Heads
+from jpgraph.model.spec import ModelSpec
+
+
+class SpanModel(nn.Module):
+    def __init__(
+        self,
+        encoder: str | Path,
+        spec: ModelSpec,
+        device: str = "auto",
+        precision: Precision = "auto",
+    ) -> None:
+        """Put new heads on an encoder, which is a hub name or a folder."""
+        super().__init__()
+        self.spec = spec
+        self.device = choose_device(device)
+        self.bf16 = uses_bf16(self.device, precision)
+        self.encoder, self.word_pieces = load_encoder(encoder)
+        self.heads = Heads(
+            self.encoder.config.hidden_size,
+            spec.hidden_size,
+            spec.classes.count("entity"),
+            spec.classes.count("relation"),
+            rich=spec.heads == "rich",
+        )
+        self.to(self.device).eval()
+
+    @classmethod
+    def load(cls, folder: Path, device: str = "auto", precision: Precision = "auto") -> Self:
+        model = cls(folder / "encoder", ModelSpec.load(folder), device, precision)
+        try:
+            model.heads.load_state_dict(load_file(folder / "heads.safetensors"))
+        except (OSError, SafetensorError) as error:
+            raise InputError(f"{folder}: heads.safetensors is damaged ({error}).") from None
+        return model
+
+    def save(self, folder: Path) -> None:
+        with quiet():
+            self.encoder.save_pretrained(folder / "encoder")
+        self.word_pieces.tokenizer.save_pretrained(folder / "encoder")
+        save_file(self.heads.state_dict(), folder / "heads.safetensors")
+        self.spec.save(folder)
+
+    def prepare(self, documents: Sequence[Document]) -> Corpus:
+        return Corpus.build(documents, self.word_pieces)
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
+
+    def forward(self, batch: Batch) -> Tensor:
+        """[batch * length, size] The vector of each piece."""
+        output = self.encoder(**batch.inputs(self.device))
+        return output.last_hidden_state.flatten(0, 1).float()
+
+    def probabilities(self, task: Task, hidden: Tensor) -> Tensor:
+        """[candidates, classes] On the CPU."""
+        return self.heads.classifiers[task](hidden).float().softmax(1).cpu()

@@ -1,0 +1,36 @@
+"""A model's description, which can be read without loading the model."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel
+
+from jpgraph.candidates import Classes
+from jpgraph.errors import InputError
+from jpgraph.files import read_json
+
+SPEC_FILE = "jpgraph.json"
+
+
+class ModelSpec(BaseModel):
+    """All that defines a model, apart from its encoder and its weights.
+
+    Attributes:
+        finds_entities: False for a model that only relates the entities that it is given.
+    """
+
+    format_version: Literal[1] = 1
+    classes: Classes
+    heads: Literal["rich", "paper"]
+    hidden_size: int
+    max_width: int
+    finds_entities: bool
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        if not (folder / SPEC_FILE).is_file():
+            raise InputError(f"{folder} is not a model folder. Give one such as RUN/model.")
+        return read_json(folder / SPEC_FILE, cls)
+
+    def save(self, folder: Path) -> None:
+        (folder / SPEC_FILE).write_text(self.model_dump_json(indent=2), encoding="utf-8")

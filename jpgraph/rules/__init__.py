@@ -1,0 +1,17 @@
+"""Answer-set rules that make predictions consistent (ASPER)."""
+
+from jpgraph.rules.documents import apply_verdicts, change_record, revise
+from jpgraph.rules.induction import learn_schema
+from jpgraph.rules.revision import Change, Rules, Verdict
+from jpgraph.rules.user_rules import UserRules
+
+__all__ = [
+    "Change",
+    "Rules",
+    "UserRules",
+    "Verdict",
+    "apply_verdicts",
+    "change_record",
+    "learn_schema",
+    "revise",
+]

@@ -1,0 +1,58 @@
+"""Each artefact's place in a run folder, and what it depends on."""
+
+from typing import Literal, NamedTuple
+
+from jpgraph.rules import Rules
+from jpgraph.run.manifest import Manifest, digest
+
+Kind = Literal["candidates", "graph", "labels", "weights", "baseline", "model", "evaluation"]
+
+
+class Artefact(NamedTuple):
+    """A folder that one step writes. The baseline's weights are those of round 0."""
+
+    kind: Kind
+    round: int | None = None
+
+    @property
+    def name(self) -> str:
+        return self.kind if self.round is None else f"round-{self.round}/{self.kind}"
+
+
+def fingerprints(manifest: Manifest, rules: Rules) -> dict[Artefact, str]:
+    """For every artefact of a finished run, a hash of the settings and inputs that it comes from."""
+    s, inputs = manifest.settings, manifest.inputs
+    logic = rules.schema, manifest.user_rules, s.rules
+    weights = digest(
+        inputs["labeled"],
+        rules.schema.symmetric,
+        s.encoder,
+        s.seed,
+        s.precision,
+        s.model,
+        s.training,
+    )
+    prints = {Artefact("weights", 0): weights}
+    for round in range(1, s.last_round + 1):
+        features = (s.graph.features, s.graph.context) if s.uses_graph else None
+        latest = digest(weights, inputs["unlabeled"], s.decoding.shifts(round - 1), features)
+        prints[Artefact("candidates", round)] = latest
+        if s.uses_graph:
+            prints[Artefact("graph", round)] = latest = digest(latest, s.graph)
+        particular = {
+            "asper": s.rounds,
+            "curriculum": s.rounds,
+            "tri-training": s.retraining,
+            "self-training": None,
+        }.get(s.method, s.propagation)
+        prints[Artefact("labels", round)] = latest = digest(
+            latest, s.method, particular, s.selection, logic
+        )
+        prints[Artefact("weights", round)] = weights = digest(latest, s.retraining)
+
+    published = {Artefact("baseline"): 0, Artefact("model"): s.last_round}
+    for artefact, round in published.items():
+        source = prints[Artefact("weights", round)]
+        prints[artefact] = digest(source, s.decoding.shifts(round), logic, inputs["dev"])
+    prints[Artefact("evaluation")] = digest([prints[a] for a in published], inputs["test"])
+    return prints

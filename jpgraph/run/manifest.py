@@ -1,0 +1,44 @@
+"""The record of how a run was set up."""
+
+import hashlib
+import json
+from importlib.metadata import version
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from jpgraph.config import Settings
+from jpgraph.schema import Schema
+
+LIBRARIES = ("jpgraph", "torch", "torch-geometric", "transformers", "clingo")
+
+
+class RulesFile(BaseModel):
+    name: str
+    text: str
+
+
+class Manifest(BaseModel):
+    """The content of `manifest.json`.
+
+    Attributes:
+        identity: The hash of the labelled and unlabelled data as they were given.
+        inputs: The hash of each file in the run's `inputs` folder.
+        given_schema: The user's schema. Without one, the run reads its own `schema.toml`.
+        timings: The seconds that each artefact took.
+    """
+
+    format_version: Literal[1] = 1
+    settings: Settings
+    identity: str
+    inputs: dict[str, str]
+    given_schema: Schema | None = None
+    user_rules: RulesFile | None = None
+    versions: dict[str, str] = Field(default_factory=lambda: {n: version(n) for n in LIBRARIES})
+    timings: dict[str, float] = {}
+
+
+def digest(*parts: object) -> str:
+    """A hash of values that JSON can hold, and of pydantic models."""
+    text = json.dumps(parts, sort_keys=True, default=lambda model: model.model_dump())
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -1,0 +1,32 @@
+"""Stage 4: train on the gold and the pseudo-labels."""
+
+import logging
+
+from jpgraph.labelers import PseudoLabels
+from jpgraph.model.fitting import fit_pseudo, new_model
+from jpgraph.model.span_model import SpanModel
+from jpgraph.model.spec import ModelSpec
+from jpgraph.run import Artefact, Run
+from jpgraph.stages.evidence import load_evidence
+
+log = logging.getLogger(__name__)
+
+
+def retrain(run: Run, round: int) -> None:
+    artefact, settings = Artefact("weights", round), run.settings
+    if run.has(artefact):
+        log.info("Round %d: the model is up to date.", round)
+        return
+    pseudo = PseudoLabels.load(run.folder(Artefact("labels", round)))
+    evidence = load_evidence(run, round)
+    log.info("Round %d: retraining.", round)
+    with run.writing(artefact) as folder:
+        if settings.retraining.restart:
+            model = new_model(ModelSpec.load(evidence.teacher), settings)
+        else:
+            model = SpanModel.load(evidence.teacher, settings.device, settings.precision)
+        corpus, labels = model.prepare(run.corpus), pseudo.with_gold(evidence.gold)
+        fit_pseudo(
+            model, corpus, evidence.candidates, labels, pseudo.kept_sentences, settings, round
+        )
+        model.save(folder)
