@@ -29,7 +29,7 @@ def run(
     fraction: list[float] = [0.1],  # noqa: B006
     method: Annotated[list[str], typer.Option(help="A method, or gold for the upper bound.")] = [
         "jpgraph"
-    ],  # noqa: B006
+    ],
     seed: Annotated[list[int], typer.Option(help="Seeds the split and the training.")] = [0],  # noqa: B006
     assignments: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE")] = None,
     test: Annotated[

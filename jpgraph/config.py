@@ -49,7 +49,7 @@ class TrainingSettings(_Section):
     batch_size: PositiveInt = 8
     encoder_rate: PositiveFloat = 5e-5
     head_rate: PositiveFloat = 1e-3
-    frozen_layers: Share = 0.17
+    frozen_layers: Share = 0.25
     masking: Share = 0.2
     relation_weight: PositiveFloat = 1.0
 
@@ -63,7 +63,6 @@ class RetrainingSettings(_Section):
 
 class GraphSettings(_Section):
     features: Literal["hidden", "raw"] = "hidden"
-    context: bool = True
     neighbors: PositiveInt = 10
     sigma: PositiveFloat | Literal["auto"] = "auto"
 
@@ -128,7 +127,7 @@ class Settings(_Section):
 
 METHOD_DEFAULTS: dict[Method, Overrides] = {
     "jointprop": {
-        "graph": {"context": False, "neighbors": 20},
+        "graph": {"neighbors": 20},
         "propagation": {"c": 0.99, "coupling": 0.0, "prior": 0.0},
     },
     "asper": {"rounds": 3},

@@ -48,13 +48,6 @@ class Batch:
         attended = torch.arange(ids.shape[1]) < lengths[:, None]
         return cls(corpus, sentences, ids, attended, content, begin - first)
 
-    def inputs(self, device: torch.device) -> dict[str, Tensor]:
-        """The arguments of a Hugging Face encoder."""
-        return {
-            "input_ids": self.ids.to(device),
-            "attention_mask": self.attended.to(device, torch.long),
-        }
-
     def place(self, spans: Tensor) -> Tensor:
         """[spans, 4] Spans of words as (first piece, last piece, first word, stop).
 

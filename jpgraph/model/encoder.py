@@ -12,17 +12,22 @@ from jpgraph.errors import InputError
 from jpgraph.model.pieces import WordPieces
 
 MAX_SENTENCE_PIECES = 256
+ATTENTION_DROPOUTS = "attention_probs_dropout_prob", "attention_dropout"
 
 
 def load_encoder(
-    name: str | Path, attention: str | None = None
+    name: str | Path, with_attention: bool
 ) -> tuple[transformers.PreTrainedModel, WordPieces]:
     """An encoder in fp32 and its tokenizer, from the Hub or a folder. No code in it is run."""
     try:
         with quiet():
             config = transformers.AutoConfig.from_pretrained(
-                name, attn_implementation=attention, trust_remote_code=False
+                name,
+                attn_implementation="eager" if with_attention else None,
+                trust_remote_code=False,
             )
+            # The heads read the attention weights, which dropout would riddle with zeros.
+            config.update({key: 0.0 for key in ATTENTION_DROPOUTS if hasattr(config, key)})
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
             encoder = transformers.AutoModel.from_pretrained(
                 name, config=config, dtype=torch.float32, trust_remote_code=False

@@ -4,40 +4,23 @@ Shapes: `vectors` is [pieces, size], `spans` is [spans, 4] as `Batch.place` give
 `pairs` is [pairs, 2], with rows of `spans`.
 """
 
+from typing import NamedTuple
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from jpgraph.candidates import NULL
-from jpgraph.model import ragged
+from jpgraph.document import Task
+from jpgraph.model.links import Internals, LinkLayer
+from jpgraph.model.pooling import DISTANCES, between, distance, pool
+from jpgraph.model.spec import ModelSpec
 
 WIDTH_SIZE = 32
 WIDTH_BUCKETS = 12
-DISTANCE_EDGES = (0, 1, 2, 3, 4, 6, 9, 14, 22, 35)
-DISTANCES = 2 * (len(DISTANCE_EDGES) + 1)
 DROPOUT = 0.2
 NULL_PRIOR = 4.0
 """The null logit at the start, since nearly all spans and pairs are null."""
-
-
-def pool(vectors: Tensor, first: Tensor, stop: Tensor, mode: str) -> Tensor:
-    """The mean or the maximum over each range of rows; zeros for an empty range."""
-    counts = (stop - first).clamp(min=0)
-    return F.embedding_bag(ragged.ranges(first, counts), vectors, ragged.starts(counts), mode=mode)
-
-
-def between(vectors: Tensor, head: Tensor, tail: Tensor) -> Tensor:
-    """The maximum over the pieces that lie between two spans."""
-    return pool(
-        vectors, torch.minimum(head, tail)[:, 1] + 1, torch.maximum(head, tail)[:, 0], "max"
-    )
-
-
-def distance(head: Tensor, tail: Tensor) -> Tensor:
-    """A bucket for the number of words between two spans, and for which comes first."""
-    gap = torch.maximum(head, tail)[:, 2] - torch.minimum(head, tail)[:, 3]
-    edges = torch.tensor(DISTANCE_EDGES, device=head.device)
-    return 2 * torch.bucketize(gap, edges, right=True) + (head[:, 2] > tail[:, 2])
 
 
 class SpanVector(nn.Module):
@@ -77,18 +60,41 @@ class SpanVector(nn.Module):
         ]
 
 
-class Heads(nn.Module):
-    """For each task, a hidden layer over its candidates and a classifier over that layer."""
+class Encoding(NamedTuple):
+    """A batch as the heads read it. Only the rich pair heads need `internals`."""
 
-    def __init__(self, size: int, hidden: int, entities: int, relations: int, rich: bool) -> None:
+    vectors: Tensor
+    internals: Internals | None
+
+
+class Heads(nn.Module):
+    """For each task, a hidden layer over its candidates and a classifier over that layer.
+
+    With rich heads, pairs have two of each, side by side.
+    """
+
+    def __init__(self, size: int, attention_heads: int, spec: ModelSpec) -> None:
         super().__init__()
+        rich, hidden = spec.heads == "rich", spec.hidden_size
         self.span_vector = SpanVector(size, rich)
         self.span_layer = nn.Linear(self.span_vector.size, hidden)
         self.pair_layer = nn.Linear(3 * self.span_vector.size, hidden)
         self.context = PairContext(size, hidden) if rich else None
+        self.links = LinkLayer(size, attention_heads, hidden) if spec.reads_links else None
         self.classifiers = nn.ModuleDict(
-            {"entity": _classifier(hidden, entities), "relation": _classifier(hidden, relations)}
+            {
+                task: nn.ModuleList(
+                    _classifier(hidden, spec.classes.count(task)) for _ in range(count)
+                )
+                for task, count in (("entity", 1), ("relation", 1 + spec.reads_links))
+            }
         )
+
+    def logits(self, task: Task, hidden: Tensor) -> Tensor:
+        """[classifiers, candidates, classes] Each is trained alone; their mean predicts."""
+        classifiers = list(self.classifiers[task].children())
+        parts = zip(classifiers, hidden.chunk(len(classifiers), dim=1), strict=True)
+        return torch.stack([classifier(part) for classifier, part in parts]).float()
 
     def span_hidden(self, vectors: Tensor, spans: Tensor) -> Tensor:
         return F.gelu(self.span_vector.projected(self.span_layer, vectors, spans))
@@ -98,10 +104,12 @@ class Heads(nn.Module):
         head, tail = F.embedding(pairs, self.span_vector(vectors, spans)).unbind(1)
         return torch.cat([head, tail, head * tail], dim=1)
 
-    def pair_hidden(self, vectors: Tensor, spans: Tensor, pairs: Tensor) -> Tensor:
-        hidden = self.pair_layer(self.pair_vector(vectors, spans, pairs)).float()
+    def pair_hidden(self, encoding: Encoding, spans: Tensor, pairs: Tensor) -> Tensor:
+        hidden = self.pair_layer(self.pair_vector(encoding.vectors, spans, pairs)).float()
         if self.context is not None:
-            hidden = hidden + self.context(vectors, *spans[pairs].unbind(1))
+            hidden = hidden + self.context(encoding.vectors, *spans[pairs].unbind(1))
+        if self.links is not None:
+            hidden = torch.cat([hidden, self.links(encoding.internals, spans, pairs)], dim=1)
         return F.gelu(hidden)
 
 

@@ -11,6 +11,7 @@ from jpgraph.document import TASKS, Task
 from jpgraph.model import ragged
 from jpgraph.model.batches import Batch, by_length
 from jpgraph.model.corpus import Corpus
+from jpgraph.model.heads import Encoding
 from jpgraph.model.span_model import SpanModel
 from jpgraph.progress import progress
 
@@ -52,7 +53,7 @@ def propose(
     parts: dict[Task, list[_Part]] = {task: [] for task in TASKS}
     count = 0
     with model.autocast():
-        for batch, vectors in _encoded(model, corpus):
+        for batch, encoding in _encoded(model, corpus):
             rows = ragged.members(known_homes, batch.sentences)
             known = corpus.known[rows]
             searched = ~(given if features else has_entities)[batch.sentences]
@@ -62,7 +63,7 @@ def propose(
             offsets = torch.cat([corpus.known_offsets[rows], corpus.offsets(found)])
 
             placed = batch.place(spans).to(model.device)
-            hidden = model.heads.span_hidden(vectors, placed)
+            hidden = model.heads.span_hidden(encoding.vectors, placed)
             scores = model.probabilities("entity", hidden)
             sentence, is_known = spans[:, 0], torch.arange(len(spans)) < len(known)
             likelihood = scores[:, NULL + 1 :].sum(1)
@@ -74,18 +75,18 @@ def propose(
 
             placed, hidden = placed[kept], hidden[kept]
             if features == "raw":
-                hidden = model.heads.span_vector(vectors, placed)
+                hidden = model.heads.span_vector(encoding.vectors, placed)
             table = torch.cat([spans[kept, :1], offsets[kept]], dim=1)
             parts["entity"].append(_Part(table, scores[kept], _stored(hidden, features)))
 
             arguments = (paired[kept] & (model.spec.classes.count("relation") > 1)).nonzero()[:, 0]
             pairs = ragged.ordered_pairs(sentence[kept][arguments])
             for chunk in pairs.split(PAIRS_AT_ONCE):
-                inputs = vectors, placed[arguments], chunk.to(model.device)
-                hidden = model.heads.pair_hidden(*inputs)
+                inputs = placed[arguments], chunk.to(model.device)
+                hidden = model.heads.pair_hidden(encoding, *inputs)
                 scores = model.probabilities("relation", hidden)
                 if features == "raw":
-                    hidden = model.heads.pair_vector(*inputs)
+                    hidden = model.heads.pair_vector(encoding.vectors, *inputs)
                 part = _Part(arguments[chunk] + count, scores, _stored(hidden, features))
                 parts["relation"].append(part)
             count += len(kept)
@@ -99,19 +100,19 @@ def rescore(model: SpanModel, corpus: Corpus, candidates: Candidates) -> ByTask:
     homes = {task: torch.tensor(candidates.sentences(task)) for task in TASKS}
     scores = {t: torch.empty(len(homes[t]), model.spec.classes.count(t)) for t in TASKS}
     with model.autocast():
-        for batch, vectors in _encoded(model, corpus):
+        for batch, encoding in _encoded(model, corpus):
             own = ragged.members(homes["entity"], batch.sentences)
             placed = batch.place(spans[own]).to(model.device)
-            hidden = model.heads.span_hidden(vectors, placed)
+            hidden = model.heads.span_hidden(encoding.vectors, placed)
             scores["entity"][own] = model.probabilities("entity", hidden)
             for rows in ragged.members(homes["relation"], batch.sentences).split(PAIRS_AT_ONCE):
                 local = torch.searchsorted(own, pairs[rows]).to(model.device)
-                hidden = model.heads.pair_hidden(vectors, placed, local)
+                hidden = model.heads.pair_hidden(encoding, placed, local)
                 scores["relation"][rows] = model.probabilities("relation", hidden)
     return {task: scores[task].numpy() for task in TASKS}
 
 
-def _encoded(model: SpanModel, corpus: Corpus) -> Iterator[tuple[Batch, Tensor]]:
+def _encoded(model: SpanModel, corpus: Corpus) -> Iterator[tuple[Batch, Encoding]]:
     for sentences in progress(by_length(corpus.lengths), "Encoding"):
         batch = Batch.build(corpus, sentences, model.word_pieces)
         yield batch, model(batch)

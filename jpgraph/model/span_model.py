@@ -16,7 +16,8 @@ from jpgraph.model.batches import Batch
 from jpgraph.model.corpus import Corpus
 from jpgraph.model.encoder import load_encoder, quiet
 from jpgraph.model.hardware import choose_device, uses_bf16
-from jpgraph.model.heads import Heads
+from jpgraph.model.heads import Encoding, Heads
+from jpgraph.model.links import Internals
 from jpgraph.model.spec import ModelSpec
 
 
@@ -33,13 +34,10 @@ class SpanModel(nn.Module):
         self.spec = spec
         self.device = choose_device(device)
         self.bf16 = uses_bf16(self.device, precision)
-        self.encoder, self.word_pieces = load_encoder(encoder)
+        self.encoder, self.word_pieces = load_encoder(encoder, with_attention=spec.reads_links)
+        config = self.encoder.config
         self.heads = Heads(
-            self.encoder.config.hidden_size,
-            spec.hidden_size,
-            spec.classes.count("entity"),
-            spec.classes.count("relation"),
-            rich=spec.heads == "rich",
+            config.hidden_size, config.num_hidden_layers * config.num_attention_heads, spec
         )
         self.to(self.device).eval()
 
@@ -65,11 +63,17 @@ class SpanModel(nn.Module):
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
 
-    def forward(self, batch: Batch) -> Tensor:
-        """[batch * length, size] The vector of each piece."""
-        output = self.encoder(**batch.inputs(self.device))
-        return output.last_hidden_state.flatten(0, 1).float()
+    def forward(self, batch: Batch) -> Encoding:
+        links = self.spec.reads_links
+        output = self.encoder(
+            input_ids=batch.ids.to(self.device),
+            attention_mask=batch.attended.to(self.device, torch.long),
+            output_hidden_states=links,
+            output_attentions=links,
+        )
+        internals = Internals.of(output.hidden_states, output.attentions) if links else None
+        return Encoding(output.last_hidden_state.flatten(0, 1).float(), internals)
 
     def probabilities(self, task: Task, hidden: Tensor) -> Tensor:
         """[candidates, classes] On the CPU."""
-        return self.heads.classifiers[task](hidden).float().softmax(1).cpu()
+        return self.heads.logits(task, hidden).mean(0).softmax(1).cpu()

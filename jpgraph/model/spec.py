@@ -26,6 +26,11 @@ class ModelSpec(BaseModel):
     max_width: int
     finds_entities: bool
 
+    @property
+    def reads_links(self) -> bool:
+        """Whether pairs have a second head, which needs the encoder's attention weights."""
+        return self.heads == "rich" and self.classes.count("relation") > 1
+
     @classmethod
     def load(cls, folder: Path) -> Self:
         if not (folder / SPEC_FILE).is_file():

@@ -6,7 +6,7 @@ from itertools import islice
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor, nn
+from torch import Tensor
 
 from jpgraph.candidates import NULL, ByTask, Candidates
 from jpgraph.config import TrainingSettings
@@ -14,10 +14,9 @@ from jpgraph.document import TASKS, Task
 from jpgraph.model import ragged
 from jpgraph.model.batches import Batch, shuffled
 from jpgraph.model.corpus import Corpus
+from jpgraph.model.optimizer import Optimizer, master_weights
 from jpgraph.model.span_model import SpanModel
 from jpgraph.progress import progress
-
-WARM_UP = 0.1
 
 
 @dataclass(frozen=True)
@@ -41,30 +40,17 @@ def train(
 ) -> None:
     """Fine-tune `model` in place. Randomness comes from torch's global generator."""
     loss = JointLoss(model, corpus, targets, settings.relation_weight)
-    encoder = _unfreeze_top(model.encoder, settings.frozen_layers)
-    optimizer = torch.optim.AdamW(
-        [
-            {"params": encoder, "lr": settings.encoder_rate},
-            {"params": model.heads.parameters(), "lr": settings.head_rate},
-        ],
-        fused=True,
-    )
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer,
-        lambda step: min((step + 1) / (WARM_UP * steps + 1), (1 - step / steps) / (1 - WARM_UP), 1),
-    )
     batches = list(islice(_epochs(targets.sentences, corpus.lengths, settings.batch_size), steps))
 
     model.train()
-    for sentences in progress(batches, "Training"):
-        batch = Batch.build(corpus, sentences, model.word_pieces)
-        with model.autocast():
-            value = loss(_masked(batch, settings.masking, model.word_pieces.mask))
-        value.backward()
-        nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=model.device.type != "mps")
-        optimizer.step()
-        schedule.step()
-        optimizer.zero_grad()
+    with master_weights(model) as masters:
+        optimizer = Optimizer(model, masters, settings, steps)
+        for sentences in progress(batches, "Training"):
+            batch = Batch.build(corpus, sentences, model.word_pieces)
+            with model.autocast():
+                value = loss(_masked(batch, settings.masking, model.word_pieces.mask))
+            value.backward()
+            optimizer.step()
     model.eval()
 
 
@@ -85,17 +71,17 @@ class JointLoss:
 
     def __call__(self, batch: Batch) -> Tensor:
         heads, device = self.model.heads, self.model.device
-        vectors = self.model(batch)
+        encoding = self.model(batch)
 
         spans, target = self._span_targets(batch.sentences)
-        hidden = heads.span_hidden(vectors, batch.place(spans).to(device))
+        hidden = heads.span_hidden(encoding.vectors, batch.place(spans).to(device))
         loss = self._cross_entropy("entity", hidden, target)
 
         rows = ragged.members(self.homes["relation"], batch.sentences)
         rows = rows[self.distributions["relation"][rows].any(1)]
         arguments, pairs = self.pairs[rows].unique(return_inverse=True)
         placed = batch.place(self.spans[arguments]).to(device)
-        hidden = heads.pair_hidden(vectors, placed, pairs.to(device))
+        hidden = heads.pair_hidden(encoding, placed, pairs.to(device))
         target = self.distributions["relation"][rows]
         loss = loss + self.relation_weight * self._cross_entropy("relation", hidden, target)
         return loss / len(batch.sentences)
@@ -112,8 +98,8 @@ class JointLoss:
         return torch.cat([listed, others]), torch.cat([target, null])
 
     def _cross_entropy(self, task: Task, hidden: Tensor, target: Tensor) -> Tensor:
-        logits = self.model.heads.classifiers[task](hidden).float()
-        return -(target.to(logits.device) * logits.log_softmax(1)).sum()
+        logits = self.model.heads.logits(task, hidden)
+        return -(target.to(logits.device) * logits.log_softmax(2)).sum()
 
 
 def _epochs(sentences: Tensor, lengths: Tensor, size: int) -> Iterator[Tensor]:
@@ -125,12 +111,3 @@ def _masked(batch: Batch, share: float, mask: int) -> Batch:
     """Hide some pieces, so that the model must learn from context and not only from words."""
     hidden = batch.content[torch.rand(len(batch.content)) < share]
     return replace(batch, ids=batch.ids.flatten().index_fill(0, hidden, mask).view_as(batch.ids))
-
-
-def _unfreeze_top(encoder: nn.Module, frozen_share: float) -> list[nn.Parameter]:
-    """Freeze the embeddings and the lowest layers, and return what is left to train."""
-    stacks = [module for module in encoder.modules() if isinstance(module, nn.ModuleList)]
-    layers = max(stacks, key=len)
-    encoder.requires_grad_(False)
-    top = layers[int(frozen_share * len(layers)) :].requires_grad_(True)
-    return list(top.parameters())

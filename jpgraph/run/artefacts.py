@@ -34,7 +34,7 @@ def fingerprints(manifest: Manifest, rules: Rules) -> dict[Artefact, str]:
     )
     prints = {Artefact("weights", 0): weights}
     for round in range(1, s.last_round + 1):
-        features = (s.graph.features, s.graph.context) if s.uses_graph else None
+        features = s.graph.features
         latest = digest(weights, inputs["unlabeled"], s.decoding.shifts(round - 1), features)
         prints[Artefact("candidates", round)] = latest
         if s.uses_graph:

@@ -4,7 +4,6 @@ import logging
 from dataclasses import replace
 
 from jpgraph.candidates import shifted
-from jpgraph.model.context import with_context
 from jpgraph.model.fitting import fit_gold, model_spec
 from jpgraph.model.scoring import propose
 from jpgraph.model.span_model import SpanModel
@@ -39,8 +38,6 @@ def encode(run: Run, round: int) -> None:
         model = SpanModel.load(teacher, settings.device, settings.precision)
         corpus = model.prepare(run.corpus)
         scored = propose(model, corpus, PAIRING_FLOOR, settings.graph.features)
-        if settings.uses_graph and settings.graph.context:
-            scored = with_context(scored, corpus, model.spec.classes, settings)
         scored = replace(scored, scores=shifted(scored.scores, settings.decoding.shifts(round - 1)))
         scored.save(folder / "candidates.safetensors")
     spans, pairs = len(scored.candidates.spans), len(scored.candidates.pairs)
