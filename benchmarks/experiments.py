@@ -26,11 +26,11 @@ app = typer.Typer(help=__doc__, add_completion=False)
 @app.command()
 def run(
     corpus: Annotated[list[str], typer.Option(help="conll04, scierc, conll03, semeval or ace05.")],
-    fraction: list[float] = [0.1],  # noqa: B006
+    fraction: list[float] = [0.1],
     method: Annotated[list[str], typer.Option(help="A method, or gold for the upper bound.")] = [
         "jpgraph"
     ],
-    seed: Annotated[list[int], typer.Option(help="Seeds the split and the training.")] = [0],  # noqa: B006
+    seed: Annotated[list[int], typer.Option(help="Seeds the split and the training.")] = [0],
     assignments: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE")] = None,
     test: Annotated[
         bool, typer.Option(help="Score on the test set too, once all is chosen.")

@@ -42,9 +42,8 @@ def split(
             )
     for path, text in files.items():
         write_text(path, text)
-    echo(
-        f"{len(parts['labeled'])} labelled and {len(parts['unlabeled'])} unlabelled documents in {out}"
-    )
+    labeled, unlabeled, _ = map(len, parts.values())
+    echo(f"{labeled} labelled and {unlabeled} unlabelled documents in {out}")
 
 
 def evaluate(

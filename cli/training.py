@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from jpgraph.pipeline import Result
     from jpgraph.run import Run
 
-METHODS = "jpgraph (the default), jointprop, asper, self-training, curriculum, tri-training or supervised."
+METHODS = "jpgraph, jointprop, asper, self-training, curriculum, tri-training or supervised."
 
 
 def run(

@@ -2,5 +2,5 @@
 
 import lazy_loader
 
-# The public names are listed in __init__.pyi. Each loads on first use, since torch is slow to import.
+# The public names are listed in __init__.pyi. Each loads on first use, as torch is slow.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

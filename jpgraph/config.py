@@ -35,8 +35,8 @@ class NullShifts(_Section):
 
 
 class DecodingSettings(_Section):
-    baseline: NullShifts = NullShifts(entity=2.0, relation=2.0)
-    retrained: NullShifts = NullShifts(entity=0.0, relation=1.0)
+    baseline: NullShifts = NullShifts(entity=3.0, relation=3.0)
+    retrained: NullShifts = NullShifts(entity=0.5, relation=1.0)
 
     def shifts(self, round: int) -> dict[Task, float]:
         """The null shifts for a round's model, where round 0 is the baseline."""
@@ -90,7 +90,7 @@ class RuleSettings(_Section):
 class Settings(_Section):
     encoder: str = "FacebookAI/roberta-base"
     method: Method = "jpgraph"
-    rounds: PositiveInt = 1
+    rounds: PositiveInt = 2
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     device: str = "auto"
     precision: Precision = "auto"
@@ -131,6 +131,7 @@ METHOD_DEFAULTS: dict[Method, Overrides] = {
         "propagation": {"c": 0.99, "coupling": 0.0, "prior": 0.0},
     },
     "asper": {"rounds": 3},
+    "tri-training": {"rounds": 1},
     "curriculum": {"rounds": 3, "retraining": {"restart": True}},
 }
 

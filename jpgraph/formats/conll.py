@@ -72,7 +72,7 @@ def _document(sentences: list[list[_Row]]) -> Document:
 
 
 def _chunks(tags: list[str]) -> Iterator[tuple[int, int, str]]:
-    """One rule reads every scheme: I, E and L extend an open chunk of their type, else begin one."""
+    """One rule reads every scheme: I, E and L extend an open chunk of their type or begin one."""
     first, open_label = 0, ""
     for position, tag in enumerate([*tags, "O"]):
         prefix, _, label = tag.partition("-")

@@ -46,7 +46,7 @@ class PseudoLabels:
         return np.array(self.sentences.index[self.sentences["rejected"] == KEPT])
 
     def summary(self) -> dict[str, Any]:
-        """How many labels other than null were kept, and how many of anything rejected, by cause."""
+        """How many labels other than null were kept, and how many were rejected, by cause."""
         summary: dict[str, Any] = {"changes": len(self.changes), "solver": self.solver}
         for name, table in [*self.tables.items(), ("sentence", self.sentences)]:
             kept = table["rejected"] == KEPT

@@ -56,7 +56,7 @@ def _bootstrapped(evidence: Evidence, teacher: SpanModel, number: int) -> SpanMo
 
 
 def _vote(evidence: Evidence, opinions: list[ByTask]) -> PseudoLabels:
-    """Each candidate takes the class that most opinions give it. Without a majority, it abstains."""
+    """Each candidate takes the class of the majority, and abstains if there is none."""
     majority = {}
     for task in TASKS:
         ballots = np.eye(evidence.classes.count(task))

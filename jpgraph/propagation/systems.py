@@ -26,7 +26,7 @@ class System(Protocol):
 
 
 def systems(graph: HeteroData, coupling: float) -> Iterator[System]:
-    """One system for each type of node, except that coupling makes one of entities and relations."""
+    """One system for each type of node. Coupling joins entities and relations into one."""
     single = {kind: OneType.of(graph, kind) for kind in graph.node_types if "seed" in graph[kind]}
     if coupling and all(("relation", role, "entity") in graph.edge_types for role in ROLES):
         yield Coupled(graph, single.pop("entity"), single.pop("relation"), coupling)

@@ -5,8 +5,9 @@
 
 % What the model says.
 #defined given/1.      % given(X): X has no score, so it is a fact
-#defined scored/4.     % scored(X, P, Cost, Tie): X has P per mille, and rejecting it costs Cost
+#defined scored/5.     % scored(X, S, P, Cost, Tie): X is in sentence S, with P per mille
 #defined runner_up/3.  % runner_up(X, Y, Cost): Y may take the place of X
+#defined hopeful/0.    % assume that a sentence with nothing in doubt needs no search
 #defined retypable/2.  % retypable(B, E): nothing is known about the span's other labels
 
 % What the schema says.
@@ -15,15 +16,21 @@
 #defined symmetric/1.  #defined chain/3.      % chain(First, Second, Implied)
 
 atom(X, 1000) :- given(X).
-atom(X, P) :- scored(X, P, _, _).
+atom(X, P) :- scored(X, _, P, _, _).
 type_def(R, H, T) :- allowed(R, head, H), allowed(R, tail, T).
 
 % --- Choice: accept a prediction, one of its runners-up, or neither.
 
-ok(X) :- given(X).
-{ ok(X) } :- scored(X, _, _, _).
-{ ok(Y) } :- runner_up(_, Y, _).
-:- runner_up(X, _, _), 2 { ok(X); ok(Y) : runner_up(X, Y, _) }.
+% If the hope is wrong there is no answer set, and the caller asks again without it.
+doubted(S) :- hopeful, pi(X), scored(X, S, _, _, _).
+open(X) :- scored(X, S, _, _, _), doubted(S).
+open(X) :- scored(X, _, _, _, _), not hopeful.
+
+ok(X) :- atom(X, _), not open(X).
+{ ok(X) } :- open(X).
+{ ok(Y) } :- open(X), runner_up(X, Y, _).
+:- open(X), 2 { ok(X); ok(Y) : runner_up(X, Y, _) }.
+:- runner_up(X, Y, _), not open(X), ok(Y).
 nok(X) :- atom(X, _), not ok(X).
 :- ok(X), nok(X).
 
@@ -80,13 +87,13 @@ pi(relation(R, B, E, B2, E2)) :-
 % --- Preference. A prediction outside any doubt is never rejected merely for being unlikely.
 
 change(X, Cost) :- runner_up(X, Y, Cost), ok(Y).
-change(X, Cost) :- scored(X, _, Cost, _), nok(X), not ok(Y) : runner_up(X, Y, _).
+change(X, Cost) :- scored(X, _, _, Cost, _), nok(X), not ok(Y) : runner_up(X, Y, _).
 :~ change(X, Cost), Cost > 0. [Cost@2, X]
 :~ change(X, Cost), Cost <= 0, pi(X). [Cost@2, X]
 :~ change(X, Cost), Cost <= 0, not pi(X). [1@2, X]
 
 % Ties go to the reading that keeps earlier atoms, and then to the one with no runner-up.
-:~ nok(X), scored(X, _, _, Tie). [Tie@1, X]
+:~ nok(X), scored(X, _, _, _, Tie). [Tie@1, X]
 :~ runner_up(_, Y, _), ok(Y). [1@1, Y]
 :~ . [0@1]
 

@@ -38,7 +38,7 @@ def schema_facts(schema: Schema) -> Iterator[str]:
         yield f"chain({quoted(chain.first)},{quoted(chain.second)},{quoted(chain.implies)})."
 
 
-def claim_facts(claims: Claims, shift: int) -> Iterator[str]:
+def claim_facts(claims: Claims, sentence: int = 0, shift: int = 0) -> Iterator[str]:
     """One sentence's facts, with `shift` added to every offset.
 
     A candidate takes its label, one runner-up, or none, with whatever probability is left.
@@ -52,7 +52,7 @@ def claim_facts(claims: Claims, shift: int) -> Iterator[str]:
             continue
         others = runners_up(claims, atom)
         cost = _cost(score, 1 - score - sum(others.values()))
-        yield f"scored({term},{round(1000 * score)},{cost},{2 * place * place})."
+        yield f"scored({term},{sentence},{round(1000 * score)},{cost},{2 * place * place})."
         for label, p in others.items():
             yield f"runner_up({term},{atom.task}({quoted(label)},{offsets}),{_cost(score, p)})."
         if alternatives is None and atom.task == "entity":
@@ -74,7 +74,8 @@ def parse_atom(term: clingo.Symbol) -> Atom:
     except (RuntimeError, ValueError):
         pass
     raise InputError(
-        f'a rule derived ok({term}). Derive entity("Label", B, E) or relation("Label", B, E, B2, E2).'
+        f"a rule derived ok({term}). "
+        'Derive entity("Label", B, E) or relation("Label", B, E, B2, E2).'
     )
 
 

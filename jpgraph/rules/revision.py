@@ -6,19 +6,19 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain, count
 from typing import Literal, NamedTuple
 
 from jpgraph.atoms import Atom, Belief, Claims
 from jpgraph.config import RuleSettings
 from jpgraph.rules.facts import claim_facts, runners_up, schema_facts
-from jpgraph.rules.solver import Answer, Failure, solve
+from jpgraph.rules.solver import Answer, Failure, solve, solve_independent
 from jpgraph.rules.user_rules import ENCODING, UserRules
 from jpgraph.schema import Schema
 
 log = logging.getLogger(__name__)
 
-ATOMS_PER_BATCH = 150
+ATOMS_PER_BATCH = 300
 MAX_ATOMS = 2_000
 """A sentence with more atoms than this is over budget before it is grounded."""
 
@@ -94,26 +94,26 @@ class Rules:
     def _solve_alone(self, claims: Claims, without: int | None = None) -> Answer:
         statements = self.user.statements if self.user else []
         rules = [rule for index, (_, rule) in enumerate(statements) if index != without]
-        return solve(self._program + "".join(claim_facts(claims, 0)), rules, self.budget)
+        return solve(self._program + "".join(claim_facts(claims)), rules, self.budget)
 
     def _solve_together(self, sentences: list[Claims]) -> list[Answer]:
         """Lay the sentences end to end, so that no rule can join two, and solve them as one."""
-        if len(sentences) > 1:
-            extents = [extent(claims) for claims in sentences]
-            origins = list(accumulate((end - start for start, end in extents[:-1]), initial=0))
-            shifts = [origin - start for origin, (start, _) in zip(origins, extents, strict=True)]
-            facts = (
-                f for s, shift in zip(sentences, shifts, strict=True) for f in claim_facts(s, shift)
-            )
-            joint = solve(self._program + "".join(facts), [], self.budget)
-            if not joint.failure:
-                answers = [Answer({}) for _ in sentences]
-                for atom, rule in joint.changes.items():
-                    index = bisect_right(origins, atom.spans[0][0]) - 1
-                    spans = tuple((a - shifts[index], b - shifts[index]) for a, b in atom.spans)
-                    answers[index].changes[Atom(atom.label, spans)] = rule
-                return answers
-        return [self._solve_alone(claims) for claims in sentences]
+        if len(sentences) == 1:
+            return [self._solve_alone(sentences[0])]
+        extents = [extent(claims) for claims in sentences]
+        origins = list(accumulate((end - start for start, end in extents[:-1]), initial=0))
+        shifts = [origin - start for origin, (start, _) in zip(origins, extents, strict=True)]
+        facts = chain.from_iterable(map(claim_facts, sentences, count(), shifts))
+        joint = solve_independent(self._program + "hopeful." + "".join(facts), self.budget)
+        if joint.failure:
+            half = len(sentences) // 2
+            return self._solve_together(sentences[:half]) + self._solve_together(sentences[half:])
+        answers = [Answer({}) for _ in sentences]
+        for atom, rule in joint.changes.items():
+            index = bisect_right(origins, atom.spans[0][0]) - 1
+            spans = tuple((a - shifts[index], b - shifts[index]) for a, b in atom.spans)
+            answers[index].changes[Atom(atom.label, spans)] = rule
+        return answers
 
     def _verdict(self, claims: Claims, answer: Answer) -> Verdict:
         if answer.failure:

@@ -1,6 +1,7 @@
 """One call to clingo: ground a program and find its optimal answer set."""
 
 from collections.abc import Sequence
+from itertools import count
 from typing import Literal, NamedTuple, TypeAlias
 
 import clingo
@@ -10,6 +11,9 @@ from jpgraph.atoms import Atom
 from jpgraph.rules.facts import parse_atom
 
 Failure: TypeAlias = Literal["unsatisfiable", "over budget"]
+
+CORE_GUIDED, BRANCH_AND_BOUND = "usc,pmres,stratify", "bb,hier"
+CONFLICTS_PER_CORE = 100
 
 MAX_GROUND_RULES = 200_000
 """Where the grounding of a program with users' rules is stopped, since it may never end."""
@@ -23,10 +27,25 @@ class Answer(NamedTuple):
 
 
 def solve(program: str, user_rules: Sequence[AST], budget: int) -> Answer:
-    """Optimise within `budget` conflicts, a limit that unlike time is the same on every run."""
-    # Core-guided search proves independent conflicts optimal one by one, so sentences batch well.
-    options = ["--opt-strategy=usc,pmres,stratify", f"--solve-limit={budget}", "--warn=none"]
-    control = clingo.Control(options)
+    """Optimise within `budget` conflicts, a limit that unlike time is the same on every run.
+
+    Core-guided search can stall on a tangle of conflicts, and branch and bound then takes over.
+    """
+    answer = _search(program, user_rules, budget, CORE_GUIDED)
+    if answer.failure == "over budget":
+        return _search(program, user_rules, budget, BRANCH_AND_BOUND)
+    return answer
+
+
+def solve_independent(program: str, budget: int) -> Answer:
+    """For many sentences at once. Only core-guided search settles their conflicts one by one."""
+    return _search(program, [], budget, CORE_GUIDED)
+
+
+def _search(program: str, user_rules: Sequence[AST], budget: int, strategy: str) -> Answer:
+    control = clingo.Control(
+        [f"--opt-strategy={strategy}", f"--solve-limit={budget}", "--warn=none"]
+    )
     control.add(program)
     if user_rules:
         control.register_observer(_GroundingLimit())
@@ -39,7 +58,16 @@ def solve(program: str, user_rules: Sequence[AST], budget: int) -> Answer:
         return Answer({}, "over budget")
 
     shown: list[Sequence[clingo.Symbol]] = []
-    result = control.solve(on_model=lambda model: shown.append(model.symbols(shown=True)))
+    cores = count(1)
+
+    def on_core(_bound: Sequence[int]) -> None:
+        # clingo's limit counts conflicts, and finding a core may take none.
+        if next(cores) * CONFLICTS_PER_CORE > budget:
+            control.interrupt()
+
+    result = control.solve(on_model=lambda m: shown.append(m.symbols(shown=True)), on_unsat=on_core)
+    if result.interrupted:
+        return Answer({}, "over budget")
     if result.unsatisfiable:
         return Answer({}, "unsatisfiable")
     if not result.exhausted:

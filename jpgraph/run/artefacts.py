@@ -20,7 +20,7 @@ class Artefact(NamedTuple):
 
 
 def fingerprints(manifest: Manifest, rules: Rules) -> dict[Artefact, str]:
-    """For every artefact of a finished run, a hash of the settings and inputs that it comes from."""
+    """For every artefact of a finished run, a hash of the settings and inputs behind it."""
     s, inputs = manifest.settings, manifest.inputs
     logic = rules.schema, manifest.user_rules, s.rules
     weights = digest(

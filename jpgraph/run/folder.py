@@ -175,7 +175,7 @@ def start_run(
                 )
         elif not overwrite and any(entry.name != LOCK for entry in path.iterdir()):
             raise InputError(
-                f"{path} is not empty, and is not a run. Choose another folder, or pass --overwrite."
+                f"{path} has files and is not a run. Choose another folder, or pass --overwrite."
             )
         run = Run(path, manifest, cleaned, replaces=earlier is None)
         run.rules.check_labels(labels_in(inputs.labeled))

@@ -12,7 +12,7 @@ from jpgraph.stages.publish import publish
 
 log = logging.getLogger(__name__)
 
-PAIRING_FLOOR = 0.03
+PAIRING_FLOOR = 0.02
 """A span less likely than this to be an entity, before the null shift, is not paired."""
 
 
