@@ -52,6 +52,7 @@ def revise(
 ) -> None:
     """Apply the rules alone to scored documents, and record each change."""
     from jpgraph.atoms import labels_in
+    from jpgraph.rules import CHANGES, FLAGS
 
     protect_input(source, out)
     documents = jpgraph.read(source, format)
@@ -59,9 +60,7 @@ def revise(
     logic.check_labels(labels_in(documents))
     revised = jpgraph.revise(documents, logic)
     jpgraph.write(revised, out)
-    changes, flags = (
-        sum(len(d.extra.get(key, [])) for d in revised) for key in ("changes", "flags")
-    )
+    changes, flags = (sum(len(d.extra.get(key, [])) for d in revised) for key in (CHANGES, FLAGS))
     echo(
         f"{changes} changes and {flags} flagged sentences in {len(revised)} documents: {out}",
         err=True,

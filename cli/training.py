@@ -58,12 +58,16 @@ def run(
     )
     logic = schema and jpgraph.Schema.load(schema), rules and jpgraph.UserRules.load(rules)
     with start_run(out, inputs, settings, *logic, overwrite) as started:
-        from jpgraph import pipeline
-
         if context.info_name == "encode":
-            pipeline.begin_round(started)
+            from jpgraph.stages.encode import encode, train_baseline
+
+            train_baseline(started)
+            if settings.last_round:
+                encode(started, round=1)
         else:
-            _report(pipeline.complete(started))
+            from jpgraph.pipeline import complete
+
+            _report(complete(started))
 
 
 def graph(folder: RunFolder, assignments: Assignments = None) -> None:
@@ -72,7 +76,7 @@ def graph(folder: RunFolder, assignments: Assignments = None) -> None:
         if opened.settings.uses_graph:
             from jpgraph.stages.graph import connect
 
-            connect(opened, opened.current_round)
+            connect(opened, round=1)
         else:
             echo(f"The method {opened.settings.method} needs no graph.", err=True)
 
@@ -88,23 +92,25 @@ def propagate(
     """Propagate labels, apply the rules, and select pseudo-labels."""
     chosen = [f"propagation.solver={solver}"] if solver else []
     with _opened(folder, [*(assignments or []), *chosen]) as opened:
-        if opened.current_round:
+        if opened.settings.last_round:
             from jpgraph.stages.propagate import label
 
-            label(opened, opened.current_round)
+            label(opened, round=1)
         else:
             echo(f"The method {opened.settings.method} needs no pseudo-labels.", err=True)
 
 
 def retrain(folder: RunFolder, assignments: Assignments = None) -> None:
-    """Train on the gold and the pseudo-labels."""
-    with _opened(folder, assignments) as opened:
-        from jpgraph import pipeline
+    """Train on the gold and the pseudo-labels, then go through any further rounds."""
+    from jpgraph.run import Artefact
 
-        if result := pipeline.end_round(opened):
-            _report(result)
-        else:
-            echo(f"Begin round {opened.current_round} by repeating `jpgraph encode`.", err=True)
+    with _opened(folder, assignments) as opened:
+        opened.folder(
+            Artefact("labels", 1) if opened.settings.last_round else Artefact("weights", 0)
+        )
+        from jpgraph.pipeline import complete
+
+        _report(complete(opened))
 
 
 def demo(

@@ -35,7 +35,7 @@ class NullShifts(_Section):
 
 
 class DecodingSettings(_Section):
-    baseline: NullShifts = NullShifts(entity=3.0, relation=3.0)
+    baseline: NullShifts = NullShifts(entity=2.0, relation=2.0)
     retrained: NullShifts = NullShifts(entity=0.5, relation=1.0)
 
     def shifts(self, round: int) -> dict[Task, float]:
@@ -48,10 +48,10 @@ class TrainingSettings(_Section):
     steps: PositiveInt | Literal["auto"] = "auto"
     batch_size: PositiveInt = 8
     encoder_rate: PositiveFloat = 5e-5
-    head_rate: PositiveFloat = 1e-3
-    frozen_layers: Share = 0.25
+    head_rate: PositiveFloat = 3e-4
+    frozen_layers: Share = 0.09
     masking: Share = 0.2
-    relation_weight: PositiveFloat = 1.0
+    relation_weight: PositiveFloat = 0.5
 
 
 class RetrainingSettings(_Section):
@@ -90,7 +90,7 @@ class RuleSettings(_Section):
 class Settings(_Section):
     encoder: str = "FacebookAI/roberta-base"
     method: Method = "jpgraph"
-    rounds: PositiveInt = 2
+    rounds: PositiveInt = 1
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     device: str = "auto"
     precision: Precision = "auto"
@@ -131,7 +131,6 @@ METHOD_DEFAULTS: dict[Method, Overrides] = {
         "propagation": {"c": 0.99, "coupling": 0.0, "prior": 0.0},
     },
     "asper": {"rounds": 3},
-    "tri-training": {"rounds": 1},
     "curriculum": {"rounds": 3, "retraining": {"restart": True}},
 }
 

@@ -19,7 +19,7 @@ from jpgraph.evaluation import evaluate
 from jpgraph.files import new_folder, read_json
 from jpgraph.model.scoring import propose
 from jpgraph.model.span_model import SpanModel
-from jpgraph.rules import Rules, UserRules, Verdict, apply_verdicts
+from jpgraph.rules import FLAGS, Rules, UserRules, Verdict, apply_verdicts
 from jpgraph.schema import Schema
 
 log = logging.getLogger(__name__)
@@ -93,10 +93,8 @@ class Extractor:
             found += self._annotate(
                 documents, self._score(documents, self.decoding.null_shifts["entity"])
             )
-        if flagged := sum(len(document.extra.get("flags", [])) for document in found):
-            log.warning(
-                '%d sentences could not be made to obey the rules: see their "flags".', flagged
-            )
+        if flagged := sum(len(document.extra.get(FLAGS, [])) for document in found):
+            log.warning("%d sentences could not be made to obey the rules: see %r.", flagged, FLAGS)
         return found
 
     def tuned(self, dev: Sequence[Document]) -> Self:
@@ -130,10 +128,7 @@ class Extractor:
                     f"this model only relates given entities, and {document.text!r:.40} has none. "
                     "Give documents with entities, as jsonl or semeval."
                 )
-            extra = {k: v for k, v in document.extra.items() if k not in ("changes", "flags")}
-            documents.append(
-                replace(document.unannotated(keep_entities or relates_only), extra=extra)
-            )
+            documents.append(document.unannotated(keep_entities or relates_only))
         return documents
 
     def _score(self, documents: list[Document], entity_shift: float) -> Scored | None:

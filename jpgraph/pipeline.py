@@ -52,6 +52,7 @@ def train(
 
 
 def complete(run: Run) -> Result:
+    """Do whatever is left of the run."""
     train_baseline(run)
     for round in range(1, run.settings.last_round + 1):
         encode(run, round)
@@ -59,27 +60,7 @@ def complete(run: Run) -> Result:
             connect(run, round)
         label(run, round)
         retrain(run, round)
-    return _finish(run)
-
-
-def begin_round(run: Run) -> None:
-    """The encode stage of the first round that is not finished."""
-    train_baseline(run)
-    if run.current_round:
-        encode(run, run.current_round)
-
-
-def end_round(run: Run) -> Result | None:
-    """The retrain stage of that round and, if it is the last, the run's result."""
-    round = run.current_round
-    if round:
-        retrain(run, round)
-    return _finish(run) if round == run.settings.last_round else None
-
-
-def _finish(run: Run) -> Result:
-    """Publish both models and score them."""
-    baseline, model = Artefact("baseline"), Artefact("model")
-    publish(run, baseline, 0)
-    publish(run, model, run.settings.last_round)
-    return Result(run.folder(baseline), run.folder(model), score_models(run))
+    publish(run, Artefact("model"), run.settings.last_round)
+    return Result(
+        run.folder(Artefact("baseline")), run.folder(Artefact("model")), score_models(run)
+    )

@@ -22,8 +22,8 @@ log = logging.getLogger(__name__)
 
 # More data needs more steps but fewer epochs, so steps grow as the square root of the sentences.
 GOLD_STEPS = 36
-POOL_STEPS = 8
-MAX_POOL_STEPS = 500
+POOL_STEPS = 12
+MAX_POOL_STEPS = 1000
 
 WIDTH_RANGE = 8, 32
 WIDTH_COVERAGE = 0.995

@@ -78,6 +78,7 @@ class Heads(nn.Module):
         rich, hidden = spec.heads == "rich", spec.hidden_size
         self.span_vector = SpanVector(size, rich)
         self.span_layer = nn.Linear(self.span_vector.size, hidden)
+        self.surroundings = Surroundings(size, hidden) if rich else None
         self.pair_layer = nn.Linear(3 * self.span_vector.size, hidden)
         self.context = PairContext(size, hidden) if rich else None
         self.links = LinkLayer(size, attention_heads, hidden) if spec.reads_links else None
@@ -97,7 +98,10 @@ class Heads(nn.Module):
         return torch.stack([classifier(part) for classifier, part in parts]).float()
 
     def span_hidden(self, vectors: Tensor, spans: Tensor) -> Tensor:
-        return F.gelu(self.span_vector.projected(self.span_layer, vectors, spans))
+        hidden = self.span_vector.projected(self.span_layer, vectors, spans)
+        if self.surroundings is not None:
+            hidden = hidden + self.surroundings(vectors, spans)
+        return F.gelu(hidden)
 
     def pair_vector(self, vectors: Tensor, spans: Tensor, pairs: Tensor) -> Tensor:
         r"""Equation 2: :math:`h_r = [h_e(head); h_e(tail); h_e(head) \odot h_e(tail)]`."""
@@ -111,6 +115,24 @@ class Heads(nn.Module):
         if self.links is not None:
             hidden = torch.cat([hidden, self.links(encoding.internals, spans, pairs)], dim=1)
         return F.gelu(hidden)
+
+
+class Surroundings(nn.Module):
+    """The pieces just outside a span, which tell a whole name from a part of it."""
+
+    def __init__(self, size: int, hidden: int) -> None:
+        super().__init__()
+        self.before = nn.Linear(size, hidden, bias=False)
+        self.after = nn.Linear(size, hidden, bias=False)
+
+    def forward(self, vectors: Tensor, spans: Tensor) -> Tensor:
+        before, after = (
+            (spans[:, 0] - 1).clamp(min=0),
+            (spans[:, 1] + 1).clamp(max=len(vectors) - 1),
+        )
+        return F.embedding(before, self.before(vectors).float()) + F.embedding(
+            after, self.after(vectors).float()
+        )
 
 
 class PairContext(nn.Module):

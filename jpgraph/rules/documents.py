@@ -9,6 +9,12 @@ from jpgraph.document import Document
 from jpgraph.rules.revision import Change, Rules, Verdict, extent
 from jpgraph.segmentation import segment
 
+CHANGES = "rule_changes"
+"""The extra field of a document that lists what the rules did."""
+
+FLAGS = "rule_flags"
+"""The extra field that lists the sentences that the rules could not make consistent."""
+
 
 def revise(documents: Sequence[Document], rules: Rules) -> list[Document]:
     """Apply the rules to scored documents. An annotation without a score is a fact."""
@@ -34,11 +40,7 @@ def revise(documents: Sequence[Document], rules: Rules) -> list[Document]:
 def apply_verdicts(
     documents: Sequence[Document], owners: Iterable[int], verdicts: Iterable[Verdict]
 ) -> list[Document]:
-    """Update each document with the verdicts on its sentences, which `owners` assigns to it.
-
-    The extra field `changes` lists what the rules did, and `flags` the sentences that they could
-    not make consistent.
-    """
+    """Update each document with the verdicts on the sentences that `owners` assigns to it."""
     grouped: list[list[Verdict]] = [[] for _ in documents]
     for owner, verdict in zip(owners, verdicts, strict=True):
         grouped[owner].append(verdict)
@@ -62,10 +64,11 @@ def _updated(document: Document, verdicts: list[Verdict]) -> Document:
     for verdict in verdicts:
         claims |= {atom: belief for atom, belief in verdict.claims.items() if atom not in claims}
     notes = {
-        "changes": [change_record(change) for change in changes],
-        "flags": [
+        CHANGES: [change_record(change) for change in changes],
+        FLAGS: [
             {"span": list(extent(v.claims)), "reason": v.failure} for v in verdicts if v.failure
         ],
     }
-    extra = document.extra | {key: entries for key, entries in notes.items() if entries}
+    extra = {key: value for key, value in document.extra.items() if key not in notes}
+    extra |= {key: entries for key, entries in notes.items() if entries}
     return replace(annotate(document, claims), extra=extra)

@@ -102,14 +102,6 @@ class Run:
             )
         return self.path / artefact.name
 
-    @property
-    def current_round(self) -> int:
-        """The first round that is not finished, or else the last."""
-        rounds = range(1, self.settings.last_round + 1)
-        return next(
-            (r for r in rounds if not self.has(Artefact("weights", r))), self.settings.last_round
-        )
-
     @contextmanager
     def writing(self, artefact: Artefact) -> Iterator[Path]:
         """An empty folder that becomes the artefact, in one step, if the block succeeds."""
@@ -123,10 +115,9 @@ class Run:
     def save(self) -> None:
         schema = self.path / "schema.toml"
         if self.replaces:
-            for stamp in [
-                s for name in ARTEFACT_PATTERNS for s in self.path.glob(f"{name}/{STAMP}")
-            ]:
-                shutil.rmtree(stamp.parent)
+            for pattern in ARTEFACT_PATTERNS:
+                for stamp in list(self.path.glob(f"{pattern}/{STAMP}")):
+                    shutil.rmtree(stamp.parent)
         wanted = {artefact.name for artefact in self._prints}
         self.manifest.timings = {n: t for n, t in self.manifest.timings.items() if n in wanted}
         # The manifest goes first, since it is what marks the folder as a run that can resume.
@@ -166,18 +157,14 @@ def start_run(
         user_rules=user_rules and RulesFile(name=Path(user_rules.name).name, text=user_rules.text),
     )
     with _locked(path):
-        earlier = Run.load(path).manifest if (path / MANIFEST).exists() and not overwrite else None
-        if earlier:
+        earlier = Run.load(path).manifest if (path / MANIFEST).exists() else None
+        resumes = earlier is not None and earlier.identity == manifest.identity
+        if earlier and resumes:
             manifest.timings = earlier.timings
-            if earlier.identity != manifest.identity:
-                raise InputError(
-                    f"{path} holds a run on other data. Choose another folder, or pass --overwrite."
-                )
         elif not overwrite and any(entry.name != LOCK for entry in path.iterdir()):
-            raise InputError(
-                f"{path} has files and is not a run. Choose another folder, or pass --overwrite."
-            )
-        run = Run(path, manifest, cleaned, replaces=earlier is None)
+            held = "a run on other data" if earlier else "files and is not a run"
+            raise InputError(f"{path} holds {held}. Choose another folder, or pass --overwrite.")
+        run = Run(path, manifest, cleaned, replaces=not resumes)
         run.rules.check_labels(labels_in(inputs.labeled))
         yield run
         run.save()
