@@ -84,7 +84,7 @@ class Cell:
 
 
 def _headline(evaluation: dict[str, Any]) -> dict[str, float]:
-    figures = {}
+    figures: dict[str, float] = {}
     for task, scores in evaluation.items():
         if isinstance(scores, dict):
             figures |= {task: scores["micro"]["f1"], f"{task}_macro": scores["macro"]["f1"]}

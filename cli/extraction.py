@@ -56,7 +56,9 @@ def revise(
 
     protect_input(source, out)
     documents = jpgraph.read(source, format)
-    logic = jpgraph.Rules(jpgraph.Schema.load(schema), rules and jpgraph.UserRules.load(rules))
+    logic = jpgraph.Rules(
+        jpgraph.Schema.load(schema), jpgraph.UserRules.load(rules) if rules else None
+    )
     logic.check_labels(labels_in(documents))
     revised = jpgraph.revise(documents, logic)
     jpgraph.write(revised, out)

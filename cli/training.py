@@ -56,8 +56,9 @@ def run(
         jpgraph.read(unlabeled),
         *(jpgraph.read(path, format) if path else [] for path in (dev, test)),
     )
-    logic = schema and jpgraph.Schema.load(schema), rules and jpgraph.UserRules.load(rules)
-    with start_run(out, inputs, settings, *logic, overwrite) as started:
+    given = jpgraph.Schema.load(schema) if schema else None
+    user = jpgraph.UserRules.load(rules) if rules else None
+    with start_run(out, inputs, settings, given, user, overwrite) as started:
         if context.info_name == "encode":
             from jpgraph.stages.encode import encode, train_baseline
 

@@ -160,7 +160,7 @@ def parse_assignments(assignments: Iterable[str]) -> Overrides:
     return overrides
 
 
-def _merge(base: Overrides, changes: Overrides) -> Overrides:
+def _merge(base: Overrides, changes: Overrides) -> dict[str, Any]:
     merged = dict(base)
     for key, value in changes.items():
         nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)

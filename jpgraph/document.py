@@ -1,12 +1,17 @@
 """A text with its entities and relations."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import StringConstraints
 
 from jpgraph.errors import InputError
 
 Span: TypeAlias = tuple[int, int]
 """Half-open offsets into a text, in code points."""
+
+Label: TypeAlias = Annotated[str, StringConstraints(strip_whitespace=True)]
+"""A label. One that is read from a file loses the spaces around it."""
 
 Task: TypeAlias = Literal["entity", "relation"]
 TASKS: tuple[Task, Task] = ("entity", "relation")
@@ -18,7 +23,7 @@ class Entity:
 
     start: int
     end: int
-    label: str
+    label: Label
     score: float | None = None
     alternatives: dict[str, float] | None = None
 
@@ -33,7 +38,7 @@ class Relation:
 
     head: int
     tail: int
-    label: str
+    label: Label
     score: float | None = None
     alternatives: dict[str, float] | None = None
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from jpgraph.atoms import claims_of
-from jpgraph.document import Document
+from jpgraph.document import Document, Task
 from jpgraph.errors import InputError
 
 
@@ -41,7 +41,7 @@ def split(documents: Sequence[Document], fraction: float, seed: int) -> Split:
     return Split([documents[i] for i in sorted(chosen)], unlabeled, hidden)
 
 
-def _cover(order: list[int], labels: Sequence[set[tuple[str, str]]]) -> list[int]:
+def _cover(order: list[int], labels: Sequence[set[tuple[Task, str]]]) -> list[int]:
     """Few documents that hold every label: for the rarest one missing, the one that adds most."""
     counts = Counter(label for held in labels for label in held)
     missing = set(counts)

@@ -74,7 +74,7 @@ def _beliefs(
     membership = np.array([[name in held for name in names] for held in labels], dtype=float)
     rows = np.flatnonzero(chosen)
     marginals = (scores[rows] @ membership).clip(0, 1).round(6).tolist()
-    for row, best, values in zip(rows, scores[rows].argmax(1), marginals, strict=True):
+    for row, best, values in zip(rows.tolist(), scores[rows].argmax(1), marginals, strict=True):
         likely = {n: p for n, p in zip(names, values, strict=True) if p >= MIN_ALTERNATIVE}
         others = {name: p for name, p in likely.items() if name not in labels[best]}
         for label in labels[best]:

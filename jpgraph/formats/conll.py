@@ -18,7 +18,12 @@ _Row: TypeAlias = list[str]
 _TAG = re.compile(r"O|[BIESLU]-.+")
 _COLUMN = re.compile(r"[^ \t]+")  # A token may hold other white space, such as a no-break space.
 _DOCUMENT_START = "-DOCSTART-"
-_SINGLE_AND_LAST: dict[Scheme, str] = {"bio": "BI", "iob1": "BI", "bioes": "SE", "bilou": "UL"}
+_SINGLE_AND_LAST: dict[Scheme, tuple[str, str]] = {
+    "bio": ("B", "I"),
+    "iob1": ("B", "I"),
+    "bioes": ("S", "E"),
+    "bilou": ("U", "L"),
+}
 
 
 def is_row(line: str) -> bool:

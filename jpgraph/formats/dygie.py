@@ -5,7 +5,7 @@ from itertools import chain
 
 from pydantic import BaseModel, ConfigDict
 
-from jpgraph.document import Document, Relation, Span
+from jpgraph.document import Document, Label, Relation, Span
 from jpgraph.errors import InputError
 from jpgraph.formats.records import Record, json_lines, parse_each, present
 from jpgraph.formats.tokens import join, tokenize
@@ -18,8 +18,8 @@ class _Line(BaseModel):
 
     sentences: list[list[str]]
     doc_key: str | int | None = None
-    ner: list[list[tuple[int, int, str]]] | None = None
-    relations: list[list[tuple[int, int, int, int, str]]] | None = None
+    ner: list[list[tuple[int, int, Label]]] | None = None
+    relations: list[list[tuple[int, int, int, int, Label]]] | None = None
     entities_given: bool = False
 
 

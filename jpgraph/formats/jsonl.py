@@ -1,16 +1,17 @@
 """jpgraph's own JSON Lines: one document a line, with character offsets."""
 
+import logging
 from collections.abc import Iterable, Iterator
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from jpgraph.document import Document, Entity, Relation, Span
 from jpgraph.formats.records import Record, json_lines, parse_each, present
 
+log = logging.getLogger(__name__)
+
 
 class _Line(BaseModel):
-    model_config = ConfigDict(extra="allow")
-
     text: str
     id: str | int | None = None
     entities: list[Entity] | None = None
@@ -21,16 +22,25 @@ class _Line(BaseModel):
 
 
 def parse(text: str) -> Iterator[Document]:
-    return parse_each(text, _document)
+    unread: set[str] = set()
+
+    def document(record: Record) -> Document:
+        line = _Line.model_validate(record)
+        for key, kind in (("entities", Entity), ("relations", Relation)):
+            unread.update(*(item.keys() - kind.__slots__ for item in record.get(key) or []))
+        return Document(**vars(line), extra=_extra(record))
+
+    yield from parse_each(text, document)
+    if unread:
+        log.warning("Left out these keys of entities and relations: %s.", ", ".join(sorted(unread)))
 
 
 def serialize(documents: Iterable[Document]) -> str:
     return json_lines(map(_record, documents))
 
 
-def _document(record: Record) -> Document:
-    line = _Line.model_validate(record)
-    return Document(**vars(line), extra=line.model_extra or {})
+def _extra(record: Record) -> Record:
+    return {key: value for key, value in record.items() if key not in _Line.model_fields}
 
 
 def _record(document: Document) -> Record:
@@ -43,7 +53,7 @@ def _record(document: Document) -> Record:
         sentences=document.sentences,
         entities_given=document.entities_given or None,
     )
-    return record | {key: v for key, v in document.extra.items() if key not in _Line.model_fields}
+    return record | _extra(document.extra)
 
 
 def _fields(item: Entity | Relation) -> Record:

@@ -41,7 +41,7 @@ def present(**fields: object) -> Record:
     return {key: value for key, value in fields.items() if value is not None}
 
 
-def _values(text: str) -> Iterator[tuple[int, object]]:
+def _values(text: str) -> Iterator[tuple[int, Any]]:
     decoder = json.JSONDecoder()
     line, start, end = 1, 0, 0
     while content := _CONTENT.search(text, end):

@@ -35,7 +35,7 @@ def parse(text: str) -> Iterator[Document]:
                 pair = _pair(match["id"], "<e1>e1</e1> <e2>e2</e2>")
                 documents.append(_answered(pair, match["answer"]))
             elif documents and line.startswith("Comment:"):
-                if comment := line.removeprefix("Comment:").strip():
+                if comment := line.removeprefix("Comment:"):
                     documents[-1].extra["comment"] = comment
             elif documents and line and documents[-1].relations is None:
                 documents[-1] = _answered(documents[-1], line)
@@ -91,5 +91,5 @@ def _block(document: Document, number: int) -> str:
     if document.relations is None:
         return block
     answers = [f"{r.label}(e{r.head + 1},e{r.tail + 1})" for r in relations] or ["Other"]
-    comment = f"Comment: {document.extra.get('comment', '')}".strip()
+    comment = "Comment:" + " ".join(str(document.extra.get("comment", "")).splitlines())
     return f"{block}{answers[0]}\n{comment}\n\n"

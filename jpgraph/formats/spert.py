@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from pydantic import BaseModel, ConfigDict
 
-from jpgraph.document import Document, Entity, Relation
+from jpgraph.document import Document, Entity, Label, Relation
 from jpgraph.errors import located
 from jpgraph.formats.records import Record, present, records
 from jpgraph.formats.tokens import join, tokenize
@@ -19,13 +19,13 @@ _CONVENTION = "half-open token offsets"
 
 
 class _Entity(BaseModel):
-    type: str
+    type: Label
     start: int
     end: int
 
 
 class _Relation(BaseModel):
-    type: str
+    type: Label
     head: int
     tail: int
 

@@ -48,5 +48,6 @@ def approximate_search(x: Tensor, k: int) -> tuple[Tensor, Tensor]:
     index = faiss.index_factory(x.shape[1], f"IVF{int(math.sqrt(len(x)))},Flat")
     index.train(points)
     index.add(points)
-    distances, indices = index.search(points, k, params=faiss.SearchParametersIVF(nprobe=PROBES))
+    faiss.extract_index_ivf(index).nprobe = PROBES
+    distances, indices = index.search(points, k)
     return torch.from_numpy(distances), torch.from_numpy(indices)

@@ -50,7 +50,8 @@ class Corpus:
         ]
         vocabulary = word_pieces.encode(set(chain.from_iterable(spellings)))
 
-        owners, bounds, known = [], [0], []
+        owners: list[int] = []
+        bounds, known = [0], []
         for index, (document, segments) in enumerate(zip(documents, segmented, strict=True)):
             sizes = [len(vocabulary[word]) for word in spellings[index]]
             offsets = sorted({entity.span for entity in document.entities or []})

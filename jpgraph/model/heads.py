@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from jpgraph.candidates import NULL
-from jpgraph.document import Task
+from jpgraph.document import TASKS, Task
 from jpgraph.model.links import Internals, LinkLayer
 from jpgraph.model.pooling import DISTANCES, between, distance, pool
 from jpgraph.model.spec import ModelSpec
@@ -87,7 +87,7 @@ class Heads(nn.Module):
                 task: nn.ModuleList(
                     _classifier(hidden, spec.classes.count(task)) for _ in range(count)
                 )
-                for task, count in (("entity", 1), ("relation", 1 + spec.reads_links))
+                for task, count in zip(TASKS, (1, 1 + spec.reads_links), strict=True)
             }
         )
 

@@ -18,7 +18,7 @@ from jpgraph.propagation.layer import Diffusion
 Backend: TypeAlias = Literal["csr", "edge-index", "torch-sparse"]
 Operator: TypeAlias = Callable[[Tensor], Tensor]
 
-_layer = cache(Diffusion)
+_layer: Callable[[], Callable[..., Tensor]] = cache(Diffusion)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,11 @@ from jpgraph.propagation.adjacency import Backend
 from jpgraph.propagation.solvers import ClosedForm, ConjugateGradient, Power, column_dots
 from jpgraph.propagation.systems import System, systems
 
-SOLVERS = {"closed-form": ClosedForm, "cg": ConjugateGradient, "power": Power}
+SOLVERS: dict[Solver, type[ClosedForm | ConjugateGradient | Power]] = {
+    "closed-form": ClosedForm,
+    "cg": ConjugateGradient,
+    "power": Power,
+}
 
 DIRECT_BELOW = 300
 """Under this many unknowns, "auto" takes the closed form. Otherwise it takes CG."""

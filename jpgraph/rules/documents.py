@@ -18,7 +18,8 @@ FLAGS = "rule_flags"
 
 def revise(documents: Sequence[Document], rules: Rules) -> list[Document]:
     """Apply the rules to scored documents. An annotation without a score is a fact."""
-    owners, sentences = [], []
+    owners: list[int] = []
+    sentences: list[Claims] = []
     for index, document in enumerate(documents):
         segments = segment(document, join_relations=True)
         grouped: dict[int, Claims] = {}

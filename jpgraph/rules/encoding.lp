@@ -42,7 +42,10 @@ claimed(relation(R, B, E, B2, E2), R, head, B, E) :- atom(relation(R, B, E, B2, 
 claimed(relation(R, B, E, B2, E2), R, tail, B2, E2) :- atom(relation(R, B, E, B2, E2), _).
 
 kept(B, E) :- ok(entity(_, B, E)).
-misfit(R, Role, B, E) :- allowed(R, Role, _), kept(B, E), not ok(entity(T, B, E)) : allowed(R, Role, T).
+restricted(R, Role, B, E) :- argument(_, R, Role, B, E), allowed(R, Role, _).
+restricted(R, Role, B, E) :- claimed(_, R, Role, B, E), allowed(R, Role, _).
+misfit(R, Role, B, E) :-
+    restricted(R, Role, B, E), kept(B, E), not ok(entity(T, B, E)) : allowed(R, Role, T).
 :- argument(_, _, _, B, E), not kept(B, E).
 :- argument(_, R, Role, B, E), misfit(R, Role, B, E).
 
@@ -54,7 +57,8 @@ ok(entity(T, B, E)) :- argument(_, R, Role, B, E), sole_type(R, Role, T), retypa
 % --- Overlap: walking along each span finds those that start inside it.
 
 span(B, E) :- atom(entity(_, B, E), _).
-starts_in(B, E, B2, E2) :- span(B, E), B2 = B..E - 1, span(B2, E2), (B, E) != (B2, E2).
+covers(B, E, B..E - 1) :- span(B, E).
+starts_in(B, E, B2, E2) :- covers(B, E, B2), span(B2, E2), (B, E) != (B2, E2).
 clash(B, E, B2, E2, "overlap") :- flat, starts_in(B, E, B2, E2).
 clash(B, E, B2, E2, "crossing") :- uncrossed, not flat, starts_in(B, E, B2, E2), B < B2, E < E2.
 clash(B2, E2, B, E, Rule) :- clash(B, E, B2, E2, Rule).
@@ -75,7 +79,8 @@ ok(X) :- implied(X, _, _).
 % --- Doubt: the predictions that take part in a conflict.
 
 mistyped(X, entity(T, B, E)) :-
-    claimed(X, R, Role, B, E), atom(entity(T, B, E), _), allowed(R, Role, _), not allowed(R, Role, T).
+    claimed(X, R, Role, B, E), atom(entity(T, B, E), _),
+    allowed(R, Role, _), not allowed(R, Role, T).
 pi(X; Y) :- mistyped(X, Y).
 pi(entity(T, B, E)) :- atom(entity(T, B, E), _), clash(B, E, _, _, _).
 pi(entity(T, B, E)) :- flat, atom(entity(T, B, E), _), atom(entity(U, B, E), _), T != U.
@@ -107,7 +112,8 @@ why(X, "argument types") :- nok(X), claimed(X, R, Role, B, E), misfit(R, Role, B
 why(entity(T, B, E), "argument types") :-
     nok(entity(T, B, E)), argument(_, R, Role, B, E), allowed(R, Role, _), not allowed(R, Role, T).
 why(entity(T, B, E), Rule) :- nok(entity(T, B, E)), clash(B, E, B2, E2, Rule), kept(B2, E2).
-why(entity(T, B, E), "overlap") :- flat, nok(entity(T, B, E)), ok(entity(U, B, E)), atom(entity(U, B, E), _).
+why(entity(T, B, E), "overlap") :-
+    flat, nok(entity(T, B, E)), ok(entity(U, B, E)), atom(entity(U, B, E), _).
 why(relation(R, B, E, B2, E2), "two way") :-
     nok(relation(R, B, E, B2, E2)), directed(B2, E2, B, E), not symmetric(R).
 why(relation(R, B, E, B2, E2), "transitive") :- implied(relation(R, B, E, B2, E2), R, R).

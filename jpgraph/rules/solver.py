@@ -75,9 +75,9 @@ def _search(program: str, user_rules: Sequence[AST], budget: int, strategy: str)
 
     changes: dict[Atom, str | None] = {}
     for symbol in sorted(shown[-1]):  # `changed` sorts before `why`.
-        term, *rule = symbol.arguments
+        term, *why = symbol.arguments
         atom = parse_atom(term)
-        changes[atom] = changes.get(atom) or (rule[0].string if rule else None)
+        changes[atom] = changes.get(atom) or (why[0].string if why else None)
     return Answer(changes)
 
 

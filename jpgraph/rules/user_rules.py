@@ -62,7 +62,7 @@ class UserRules:
 
     def labels(self) -> set[str]:
         """Every string in the rules."""
-        labels = set()
+        labels: set[str] = set()
         for _, rule in self.statements:
             symbols = (node.symbol for node in _nodes(rule, ASTType.SymbolicTerm))
             labels.update(s.string for s in symbols if s.type == clingo.SymbolType.String)

@@ -66,10 +66,9 @@ class Run:
         if schema is None:
             reuse = own.exists() and not self.replaces
             schema = Schema.load(own) if reuse else learn_schema(self.documents("labeled"))
-        user = self.manifest.user_rules
-        return Rules(
-            schema, user and UserRules.parse(user.text, user.name), self.settings.rules.budget
-        )
+        file = self.manifest.user_rules
+        user = UserRules.parse(file.text, file.name) if file else None
+        return Rules(schema, user, self.settings.rules.budget)
 
     @cached_property
     def corpus(self) -> list[Document]:
@@ -154,7 +153,9 @@ def start_run(
             name: digest(jsonl.serialize(documents)) for name, documents in vars(cleaned).items()
         },
         given_schema=schema,
-        user_rules=user_rules and RulesFile(name=Path(user_rules.name).name, text=user_rules.text),
+        user_rules=RulesFile(name=Path(user_rules.name).name, text=user_rules.text)
+        if user_rules
+        else None,
     )
     with _locked(path):
         earlier = Run.load(path).manifest if (path / MANIFEST).exists() else None

@@ -1,0 +1,49 @@
+import json
+
+import jpgraph
+from benchmarks.cell import Cell
+from benchmarks.experiments import markdown
+
+
+def test_methods_share_a_baseline_and_the_bound_sees_the_hidden_gold(
+    tmp_path, monkeypatch, labeled, settings
+):
+    for part in ("train", "dev"):
+        jpgraph.write(labeled, tmp_path / "conll04" / f"{part}.json")
+    monkeypatch.setenv("JPGRAPH_DATA", str(tmp_path))
+    monkeypatch.setattr("benchmarks.machine.commit", lambda: "")
+    monkeypatch.setattr(
+        Cell,
+        "settings",
+        property(lambda cell: settings({"method": cell.method.replace("gold", "supervised")})),
+    )
+    own, bound = (
+        Cell("conll04", 0.25, m, 0).measure(tmp_path / "runs", ["dev"])
+        for m in ("self-training", "gold")
+    )
+
+    stamps = {
+        path.stat().st_mtime_ns
+        for path in tmp_path.glob("runs/*_s[eu]*_seed0/round-0/weights/fingerprint")
+    }
+    assert len(stamps) == 1
+    assert (
+        bound["scores"]["dev"]["model"]["entities"] > 90 > own["scores"]["dev"]["model"]["entities"]
+    )
+    assert (
+        0
+        < own["pseudo_labels"]["entity"]["recall"]
+        <= own["pseudo_labels"]["entity"]["candidate_recall"]
+    )
+
+
+def test_the_table_gives_the_mean_and_the_deviation_over_seeds(tmp_path):
+    for seed, f1 in enumerate([70, 72, 74]):
+        scores = {"test": {"baseline": {"entities": 60}, "model": {"entities": f1}}}
+        result = vars(Cell("c", 0.1, "asper", seed)) | {"scores": scores}
+        (tmp_path / f"c_seed{seed}.json").write_text(json.dumps(result))
+    rows = [" ".join(row.split()) for row in markdown("test", tmp_path).splitlines()[2:]]
+    assert rows == [
+        "| c | 10% | asper | 72.0 ± 2.0 | 3 |",
+        "| c | 10% | supervised | 60.0 ± 0.0 | 3 |",
+    ]
