@@ -10,6 +10,7 @@ import pandas as pd
 import typer
 
 from benchmarks.cell import Cell
+from jpgraph import Settings
 from jpgraph.files import write_text
 
 RESULTS = Path(__file__).parent / "results"
@@ -44,7 +45,7 @@ def run(
         cell = Cell(*choice, tuple(assignments or ()))
         path = results / f"{cell.name}.json"
         earlier = json.loads(path.read_bytes()) if path.exists() else {}
-        same = earlier.get("settings") == cell.settings.model_dump()
+        same = bool(earlier) and Settings.model_validate(earlier["settings"]) == cell.settings
         if same and set(parts) <= earlier["scores"].keys():
             continue
         typer.echo(f"== {cell.name}", err=True)

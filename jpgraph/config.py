@@ -71,6 +71,7 @@ class PropagationSettings(_Section):
     c: Annotated[float, Field(ge=0, lt=1)] = 0.5
     coupling: Share = 0.2
     prior: Share = 1.0
+    balance: Share = 0.0
     solver: Solver = "auto"
     tol: PositiveFloat = 1e-5
     entities: bool = True
@@ -128,7 +129,7 @@ class Settings(_Section):
 METHOD_DEFAULTS: dict[Method, Overrides] = {
     "jointprop": {
         "graph": {"neighbors": 20},
-        "propagation": {"c": 0.99, "coupling": 0.0, "prior": 0.0},
+        "propagation": {"c": 0.99, "coupling": 0.0, "prior": 0.0, "balance": 0.5},
     },
     "asper": {"rounds": 3},
     "curriculum": {"rounds": 3, "retraining": {"restart": True}},
@@ -139,6 +140,7 @@ PRESETS: dict[str, Overrides] = {
         "method": "jointprop",
         "model": {"heads": "paper", "max_width": 8},
         "graph": {"features": "raw", "neighbors": 50, "sigma": 2.0},
+        "propagation": {"balance": 0.0},
     },
 }
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 import jpgraph
 from jpgraph import Document, Entity, InputError, Relation
@@ -167,6 +168,25 @@ def test_attention_between_spans_is_the_mean_of_their_rows_sums():
     torch.testing.assert_close(
         found[0], (torch.cat([there.sum(2).mean(1), back.sum(2).mean(1)]) + 1e-3).log()
     )
+
+
+@pytest.mark.parametrize(
+    "kind", ["roberta", "distilbert", "mpnet", "modernbert", "deberta-v2", "albert"]
+)
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_other_architectures_learn_too(learn, encoder, labeled, tmp_path, kind, precision):
+    tokenizer = AutoTokenizer.from_pretrained(encoder)
+    sizes = {
+        "hidden_size": 32,
+        "intermediate_size": 32,
+        "num_attention_heads": 2,
+        "num_hidden_layers": 2,
+    }
+    config = AutoConfig.for_model(kind, vocab_size=len(tokenizer), pad_token_id=0, **sizes)
+    AutoModel.from_config(config).save_pretrained(tmp_path / kind)
+    tokenizer.save_pretrained(tmp_path / kind)
+    overrides = {"encoder": str(tmp_path / kind), "precision": precision, "training": {"steps": 40}}
+    assert atoms(learn(labeled[1:2], overrides).predict(labeled[1].text)[0]) == atoms(labeled[1])
 
 
 def test_a_saved_model_loads_offline_in_a_fresh_process(extractor, labeled, tmp_path, monkeypatch):

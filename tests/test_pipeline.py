@@ -61,7 +61,7 @@ def test_a_changed_setting_redoes_only_what_depends_on_it(redo, change, redone):
     "method", ["jointprop", "asper", "self-training", "curriculum", "tri-training"]
 )
 def test_every_method_labels_the_pool_from_the_same_baseline(redo, run, method):
-    assert "round-0/weights" not in redo({"method": method, "rounds": 1})
+    assert "round-0/weights" not in redo({"method": method, "rounds": 1, "propagation": {"c": 0.5}})
     table = PseudoLabels.load(run / "round-1/labels").tables["entity"]
     assert method in set(table["source"])
     assert (table["label"][table["rejected"] == ""] > 0).any()

@@ -24,6 +24,8 @@ def label(evidence: Evidence) -> PseudoLabels:
         graph[task].seed[unlabeled] = (
             settings.prior * torch.from_numpy(evidence.scores[task])[unlabeled]
         )
+        # Over long walks, the class with the most seeds floods the graph, and that is null.
+        graph[task].seed /= graph[task].seed.sum(0).clamp(min=1) ** settings.balance
 
     coupling = settings.coupling if settings.entities and settings.relations else 0.0
     solution = propagate(graph, settings.c, settings.solver, settings.tol, coupling)

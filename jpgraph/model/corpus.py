@@ -87,14 +87,15 @@ class Corpus:
         """Spread one flag for each document over its sentences."""
         return torch.tensor(flags, dtype=torch.bool)[self.owners]
 
-    def all_spans(self, sentences: Tensor, max_width: int) -> Tensor:
-        """[spans, 3] Every span of the sentences, as (sentence, first word, stop)."""
+    def other_spans(self, sentences: Tensor, max_width: int, listed: Tensor) -> Tensor:
+        """[spans, 3] The sentences' spans that are not `listed`: (sentence, first word, stop)."""
         begin, end = self.sentence_bounds[sentences], self.sentence_bounds[sentences + 1]
         first = ragged.ranges(begin, end - begin)
         room = (end.repeat_interleave(end - begin) - first).clamp(max=max_width)
         sentence = sentences.repeat_interleave(end - begin)
         columns = sentence.repeat_interleave(room), first.repeat_interleave(room)
-        return torch.stack([*columns, ragged.ranges(first + 1, room)], dim=1)
+        spans = torch.stack([*columns, ragged.ranges(first + 1, room)], dim=1)
+        return spans[~torch.isin(self.span_keys(spans), self.span_keys(listed))]
 
     def span_keys(self, spans: Tensor) -> Tensor:
         """One integer for each span, which sorts by position."""

@@ -12,14 +12,9 @@ from jpgraph.model import ragged
 from jpgraph.model.batches import Batch, by_length
 from jpgraph.model.corpus import Corpus
 from jpgraph.model.heads import Encoding
+from jpgraph.model.pruning import Pruner
 from jpgraph.model.span_model import SpanModel
 from jpgraph.progress import progress
-
-SPARE_SPANS, SPANS_PER_WORD, MAX_SPANS = 4, 0.5, 96
-"""Together they bound the spans that are paired in a sentence, since pairs grow as the square."""
-
-NEAR_MISSES_PER_WORD = 0.25
-"""The best spans by this measure become nodes however unlikely, so that null has examples."""
 
 PAIRS_AT_ONCE = 2048
 
@@ -40,55 +35,31 @@ def propose(
 ) -> Scored:
     """Find and score the candidates of a corpus that has at least one sentence.
 
-    Spans whose probability of being an entity reaches `floor` are kept and paired. Where a
-    document has entities, those are candidates, and only those are paired.
+    `floor` is the probability of being an entity that a span needs.
     Asking for `features` also keeps the near misses that a graph needs.
     """
-    has_entities = corpus.sentence_flags([d.entities is not None for d in corpus.documents])
-    given = corpus.sentence_flags([d.entities_given for d in corpus.documents])
-    words = corpus.sentence_bounds.diff()
-    room = (SPARE_SPANS + SPANS_PER_WORD * words).clamp(max=MAX_SPANS)
-    quota = words * (NEAR_MISSES_PER_WORD if features else 0)
-    known_homes = corpus.known[:, 0].contiguous()
+    pruner = Pruner(corpus, model.spec.max_width, floor, near_misses=features is not None)
+    has_relations = model.spec.classes.count("relation") > 1
     parts: dict[Task, list[_Part]] = {task: [] for task in TASKS}
     count = 0
     with model.autocast():
         for batch, encoding in _encoded(model, corpus):
-            rows = ragged.members(known_homes, batch.sentences)
-            known = corpus.known[rows]
-            searched = ~(given if features else has_entities)[batch.sentences]
-            found = corpus.all_spans(batch.sentences[searched], model.spec.max_width)
-            found = found[~torch.isin(corpus.span_keys(found), corpus.span_keys(known))]
-            spans = torch.cat([known, found])
-            offsets = torch.cat([corpus.known_offsets[rows], corpus.offsets(found)])
-
+            spans, offsets, is_known = pruner.spans(batch.sentences)
             placed = batch.place(spans).to(model.device)
             hidden = model.heads.span_hidden(encoding.vectors, placed)
             scores = model.probabilities("entity", hidden)
-            sentence, is_known = spans[:, 0], torch.arange(len(spans)) < len(known)
-            likelihood = scores[:, NULL + 1 :].sum(1)
-            rank = ragged.ranks(sentence, likelihood)
-            likely = (likelihood >= floor) & (rank < room[sentence])
-            paired = torch.where(has_entities[sentence], is_known, likely)
-            kept = (paired | likely | (rank < quota[sentence])).nonzero()[:, 0]
-            kept = kept[corpus.span_keys(spans[kept]).argsort()]
+            kept, paired = pruner.prune(spans, is_known, scores[:, NULL + 1 :].sum(1))
 
-            placed, hidden = placed[kept], hidden[kept]
+            sentences, placed, hidden = spans[kept, 0], placed[kept], hidden[kept]
             if features == "raw":
                 hidden = model.heads.span_vector(encoding.vectors, placed)
-            table = torch.cat([spans[kept, :1], offsets[kept]], dim=1)
+            table = torch.column_stack([sentences, offsets[kept]])
             parts["entity"].append(_Part(table, scores[kept], _stored(hidden, features)))
 
-            arguments = (paired[kept] & (model.spec.classes.count("relation") > 1)).nonzero()[:, 0]
-            pairs = ragged.ordered_pairs(sentence[kept][arguments])
-            for chunk in pairs.split(PAIRS_AT_ONCE):
-                inputs = placed[arguments], chunk.to(model.device)
-                hidden = model.heads.pair_hidden(encoding, *inputs)
-                scores = model.probabilities("relation", hidden)
-                if features == "raw":
-                    hidden = model.heads.pair_vector(encoding.vectors, *inputs)
-                part = _Part(arguments[chunk] + count, scores, _stored(hidden, features))
-                parts["relation"].append(part)
+            arguments = (paired & has_relations).nonzero()[:, 0]
+            for pairs in ragged.ordered_pairs(sentences[arguments]).split(PAIRS_AT_ONCE):
+                scored = _score_pairs(model, encoding, placed[arguments], pairs, features)
+                parts["relation"].append(_Part(arguments[pairs] + count, *scored))
             count += len(kept)
     return _in_sentence_order(corpus, parts)
 
@@ -106,9 +77,8 @@ def rescore(model: SpanModel, corpus: Corpus, candidates: Candidates) -> ByTask:
             hidden = model.heads.span_hidden(encoding.vectors, placed)
             scores["entity"][own] = model.probabilities("entity", hidden)
             for rows in ragged.members(homes["relation"], batch.sentences).split(PAIRS_AT_ONCE):
-                local = torch.searchsorted(own, pairs[rows]).to(model.device)
-                hidden = model.heads.pair_hidden(encoding, placed, local)
-                scores["relation"][rows] = model.probabilities("relation", hidden)
+                local = torch.searchsorted(own, pairs[rows])
+                scores["relation"][rows], _ = _score_pairs(model, encoding, placed, local, None)
     return {task: scores[task].numpy() for task in TASKS}
 
 
@@ -116,6 +86,17 @@ def _encoded(model: SpanModel, corpus: Corpus) -> Iterator[tuple[Batch, Encoding
     for sentences in progress(by_length(corpus.lengths), "Encoding"):
         batch = Batch.build(corpus, sentences, model.word_pieces)
         yield batch, model(batch)
+
+
+def _score_pairs(
+    model: SpanModel, encoding: Encoding, spans: Tensor, pairs: Tensor, features: Features | None
+) -> tuple[Tensor, Tensor]:
+    pairs = pairs.to(model.device)
+    hidden = model.heads.pair_hidden(encoding, spans, pairs)
+    scores = model.probabilities("relation", hidden)
+    if features == "raw":
+        hidden = model.heads.pair_vector(encoding.vectors, spans, pairs)
+    return scores, _stored(hidden, features)
 
 
 def _stored(hidden: Tensor, features: Features | None) -> Tensor:

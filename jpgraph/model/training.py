@@ -90,10 +90,8 @@ class JointLoss:
         """The candidates with their targets, then the other spans as null."""
         rows = ragged.members(self.homes["entity"], sentences)
         listed, target = self.spans[rows], self.distributions["entity"][rows]
-        others = self.corpus.all_spans(
-            sentences[self.exhaustive[sentences]], self.model.spec.max_width
-        )
-        others = others[~torch.isin(self.corpus.span_keys(others), self.corpus.span_keys(listed))]
+        exhaustive = sentences[self.exhaustive[sentences]]
+        others = self.corpus.other_spans(exhaustive, self.model.spec.max_width, listed)
         null = F.one_hot(torch.full((len(others),), NULL), target.shape[1])
         return torch.cat([listed, others]), torch.cat([target, null])
 
