@@ -74,13 +74,21 @@ class Cell:
             "commit": commit,
             "hardware": machine.hardware(),
             "seconds": round(sum(run.manifest.timings.values())),
-            "peak_gigabytes": machine.peak_gigabytes(),
+            "peak_gigabytes": _peak_gigabytes(folder),
             "settings": self.settings.model_dump(),
             "scores": scores,
             "pseudo_labels": _pseudo_label_quality(run, labeled + hidden)
             if run.settings.last_round
             else None,
         }
+
+
+def _peak_gigabytes(folder: Path) -> float:
+    """The most memory of any process that worked on this run, since a later one only scores."""
+    record = folder.with_name(f"{folder.name}.peak")
+    peak = max(machine.peak_gigabytes(), float(record.read_text()) if record.exists() else 0)
+    record.write_text(str(peak))
+    return peak
 
 
 def _headline(evaluation: dict[str, Any]) -> dict[str, float]:

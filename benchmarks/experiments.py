@@ -52,8 +52,6 @@ def run(
         # A process for each cell makes its peak memory its own.
         with ProcessPoolExecutor(max_workers=1, max_tasks_per_child=1) as pool:
             result = pool.submit(cell.measure, runs, parts).result()
-        if same:  # Only scores were added, so the cost of training stands as it was measured.
-            result = earlier | {"scores": result["scores"]}
         write_text(path, json.dumps(result, indent=1) + "\n")
     table(parts[-1], results)
 
