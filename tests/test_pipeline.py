@@ -102,6 +102,7 @@ def test_a_single_task_goes_through_every_stage(tmp_path, labeled, settings, tas
 
 def test_gold_in_the_pool_changes_nothing(tmp_path, labeled, settings):
     gold, pool, hidden = jpgraph.split(labeled, 0.5, 0)
+    hidden[0] = replace(hidden[0], relations=None)  # As a CoNLL file would have it.
     models = [
         jpgraph.train(gold, documents, tmp_path / name, settings=settings()).model
         for name, documents in (("stripped", pool), ("annotated", hidden))

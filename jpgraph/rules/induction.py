@@ -1,8 +1,8 @@
 """Learning a schema from gold, keeping only the rules that its counts support."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations
 
 from jpgraph.atoms import Atom, claims_of
 from jpgraph.document import Document, Span
@@ -24,7 +24,7 @@ def learn_schema(documents: Sequence[Document]) -> Schema:
     chains = list(_chains(relations))
     transitive = {c.first for c in chains if c.first == c.second == c.implies}
 
-    shared = [(a, b) for spans in entities for a, b in combinations(spans, 2) if b[0] < a[1]]
+    shared = [pair for spans in entities for pair in _overlaps(spans)]
     crossed = [(a, b) for a, b in shared if a[0] < b[0] and a[1] < b[1]]
     directed = [{a.spans for a in atoms if a.label not in symmetric} for atoms in relations]
     two_way = [pair for pairs in directed for pair in pairs if pair[::-1] in pairs]
@@ -62,6 +62,12 @@ def _closed(types: Counter[str], cases: int) -> list[str] | None:
     By Good and Turing, the types seen only once estimate how often a new one turns up.
     """
     return sorted(types) if _supported(sum(n == 1 for n in types.values()), cases) else None
+
+
+def _overlaps(spans: list[Span]) -> Iterator[tuple[Span, Span]]:
+    """Each of the sorted spans with every later one that starts inside it."""
+    for index, span in enumerate(spans):
+        yield from ((span, later) for later in spans[index + 1 : bisect_left(spans, (span[1],))])
 
 
 def _argument_types(annotated: list[set[Atom]]) -> dict[tuple[str, int], Counter[str]]:

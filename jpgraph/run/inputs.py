@@ -20,17 +20,12 @@ class Inputs:
     def cleaned(self) -> "Inputs":
         """Strip the unlabelled documents of gold, and drop those that are in the test set.
 
-        Where relations are to be learnt, an unlabelled document with entities and no `relations`
-        keeps the entities: it asks for the relations between them.
+        Where only relations are learnt, their entities are input and not gold.
         """
         self._check()
-        learns_relations = any(document.relations for document in self.labeled)
         finds_entities = any(d.entities and not d.entities_given for d in self.labeled)
         pool = [
-            replace(
-                d.unannotated(not finds_entities or (learns_relations and d.relations is None)),
-                extra={},
-            )
+            replace(d.unannotated(keep_entities=not finds_entities), extra={})
             for d in self.unlabeled
         ]
         if not finds_entities and any(d.entities is None for d in [*self.labeled, *pool]):
@@ -57,10 +52,7 @@ class Inputs:
                 "the labelled data has nothing to learn from. Give annotated documents."
             )
         for name, documents in (("dev", self.dev), ("test", self.test)):
-            if documents and not any(
-                d.entities is not None and (d.relations is not None or not d.entities_given)
-                for d in documents
-            ):
+            if documents and all(d == d.unannotated() for d in documents):
                 raise InputError(f"the {name} data has no annotations. Give annotated documents.")
 
 
