@@ -62,8 +62,9 @@ def revise(
     logic.check_labels(labels_in(documents))
     revised = jpgraph.revise(documents, logic)
     jpgraph.write(revised, out)
+    earlier = sum(len(document.extra.get(CHANGES, [])) for document in documents)
     changes, flags = (sum(len(d.extra.get(key, [])) for d in revised) for key in (CHANGES, FLAGS))
     echo(
-        f"{changes} changes and {flags} flagged sentences in {len(revised)} documents: {out}",
+        f"{changes - earlier} changes and {flags} flagged sentences: {out}",
         err=True,
     )

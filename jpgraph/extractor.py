@@ -19,7 +19,7 @@ from jpgraph.evaluation import evaluate
 from jpgraph.files import new_folder, read_json
 from jpgraph.model.scoring import propose
 from jpgraph.model.span_model import SpanModel
-from jpgraph.rules import FLAGS, Rules, UserRules, Verdict, apply_verdicts
+from jpgraph.rules import CHANGES, FLAGS, Rules, UserRules, Verdict, apply_verdicts
 from jpgraph.schema import Schema
 
 log = logging.getLogger(__name__)
@@ -128,7 +128,10 @@ class Extractor:
                     f"this model only relates given entities, and {document.text!r:.40} has none. "
                     "Give documents with entities, as jsonl or semeval."
                 )
-            documents.append(document.unannotated(keep_entities or relates_only))
+            extra = {key: value for key, value in document.extra.items() if key != CHANGES}
+            documents.append(
+                replace(document.unannotated(keep_entities or relates_only), extra=extra)
+            )
         return documents
 
     def _score(self, documents: list[Document], entity_shift: float) -> Scored | None:

@@ -35,10 +35,14 @@ def read_json(path: Path, model: type[Model]) -> Model:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Replace a file in one step."""
-    with located(path), _beside(path) as scratch:
-        (scratch / "new").write_text(text, encoding="utf-8", newline="")
-        (scratch / "new").replace(path)
+    """Replace a file in one step. A link is followed, and a pipe or a device is written to."""
+    with located(path):
+        if path.exists() and not path.is_file():
+            path.write_bytes(text.encode())
+            return
+        with _beside(path.resolve()) as scratch:
+            (scratch / "new").write_bytes(text.encode())
+            (scratch / "new").replace(path.resolve())
 
 
 @contextmanager

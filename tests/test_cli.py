@@ -41,6 +41,7 @@ def test_the_stages_in_order_give_the_model_of_one_run(cli, options, run, tmp_pa
     cli("encode", *options, "--out", out, "--test", FOLDER / "test.jsonl")
     for early in ("propagate", "retrain"):
         assert "Run `jpgraph graph`" in cli(early, out, code=2).stderr
+    assert "--method" in cli("graph", out, "--set", "method=asper", code=2).stderr
     cli("graph", out)
     cli("propagate", out)
     assert "Labelled only" in cli("retrain", out).stdout

@@ -202,6 +202,25 @@ def test_bad_input_names_the_file_the_record_and_the_cause(read, content, messag
         read(content, "bad")
 
 
+def test_token_offsets_in_jsonl_are_reported(read, caplog):
+    read(ADA % ('{"start": 0, "end": 1, "label": "Person"}', ""))
+    assert "not tokens" in caplog.text
+
+
+def test_one_line_like_a_semeval_answer_leaves_text_as_text(read):
+    assert [d.text for d in read("Tick one:\n4 Other\nThanks.")] == [
+        "Tick one:",
+        "4 Other",
+        "Thanks.",
+    ]
+
+
+def test_writing_follows_a_link(tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path / "target")
+    jpgraph.write([Document("a")], tmp_path / "link")
+    assert jpgraph.read(tmp_path / "target") == [Document("a")]
+
+
 def test_a_failed_write_leaves_the_old_file(tmp_path):
     path = tmp_path / "out"
     path.write_text("old")

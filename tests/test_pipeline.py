@@ -111,7 +111,7 @@ def test_gold_in_the_pool_changes_nothing(tmp_path, labeled, settings):
 
 
 def test_test_documents_are_kept_out_of_the_graph(redo, run, unlabeled):
-    redo(test=[replace(unlabeled[0], entities=[], relations=[])])
+    redo(test=[jpgraph.Document(f"It rained all day. {unlabeled[0].text}", entities=[])])
     assert Run.load(run).documents("unlabeled") == unlabeled[1:]
 
 
@@ -141,6 +141,12 @@ def test_a_run_on_other_data_is_replaced_only_on_request(redo, run, labeled):
     assert contents(run) == before
     redo({"method": "supervised"}, labeled=labeled[:5], overwrite=True)
     assert set(stamps(run)) == {"round-0/weights", "baseline", "model"}
+
+
+def test_a_new_pool_keeps_the_baseline_and_an_edited_schema(redo, run, unlabeled):
+    (run / "schema.toml").write_text("overlap = true")
+    assert "round-0/weights" not in redo(unlabeled=unlabeled[:5], overwrite=True)
+    assert (run / "schema.toml").read_text() == "overlap = true"
 
 
 def test_a_folder_of_other_files_is_refused(tmp_path, labeled, settings):

@@ -250,6 +250,14 @@ def test_each_word_of_the_vocabulary_works(rule):
     assert list(verdict.claims) == [entity("Loc", B)]
 
 
+def test_a_users_rule_can_add_a_second_label():
+    rule = 'ok(entity("Agent", B, E)) :- ok(entity("Peop", B, E)).'
+    assert list(solve({entity("Peop", A): 0.9}, Schema(), rule).claims) == [
+        entity("Peop", A),
+        entity("Agent", A),
+    ]
+
+
 def test_a_rule_that_never_finishes_grounding_is_over_budget():
     assert solve({entity("Loc", A): 0.9}, user="n(0). n(X + 1) :- n(X).").failure == "over budget"
 
@@ -295,6 +303,15 @@ def test_only_well_supported_types_are_learnt():
     assert (schema.relations["often"].head, schema.relations["often"].tail) == (["P"], ["O"])
     assert schema.relations["rarely"].head is None
     assert not schema.overlap
+
+
+def test_types_are_not_learnt_from_one_document_or_from_untyped_entities():
+    entities = [Entity(2 * i, 2 * i + 1, "PO"[i % 2]) for i in range(60)]
+    long = Document(
+        "a " * 60, entities=entities, relations=[Relation(i, i + 1, "r") for i in range(0, 60, 2)]
+    )
+    for documents in ([long], [gold("PP", (0, 1, "r"))] * 30):
+        assert learn_schema(documents).relations["r"].head is None
 
 
 def test_one_nested_entity_keeps_overlap_allowed():

@@ -69,7 +69,7 @@ def _recognise(content: str, suffix: str) -> str:
     mostly_json = 2 * sum(line.startswith('{"') for line in lines) > len(lines)
     if suffix in (".json", ".jsonl") or _JSON_START.match(content) or mostly_json:
         return _recognise_json(content)
-    if any(map(semeval.begins_record, lines)):
+    if semeval.recognises(lines):
         return "semeval"
     rows = [line for line in lines if not line.startswith("#")]
     if suffix == ".conll" or 2 * sum(map(conll.is_row, rows)) > len(rows):

@@ -1,6 +1,7 @@
 """jpgraph's own JSON Lines: one document a line, with character offsets."""
 
 import logging
+import re
 from collections.abc import Iterable, Iterator
 
 from pydantic import BaseModel
@@ -9,6 +10,8 @@ from jpgraph.document import Document, Entity, Relation, Span
 from jpgraph.formats.records import Record, json_lines, parse_each, present
 
 log = logging.getLogger(__name__)
+
+_INSIDE_WORD = re.compile("[A-Za-z]{2}")
 
 
 class _Line(BaseModel):
@@ -30,13 +33,22 @@ def parse(text: str) -> Iterator[Document]:
             unread.update(*(item.keys() - kind.__slots__ for item in record.get(key) or []))
         return Document(**vars(line), extra=_extra(record))
 
-    yield from parse_each(text, document)
+    documents = list(parse_each(text, document))
+    _check_convention(documents)
     if unread:
         log.warning("Left out these keys of entities and relations: %s.", ", ".join(sorted(unread)))
+    return iter(documents)
 
 
 def serialize(documents: Iterable[Document]) -> str:
     return json_lines(map(_record, documents))
+
+
+def _check_convention(documents: list[Document]) -> None:
+    """Token offsets fit within the text too, but then most entities end in the middle of a word."""
+    ends = [d.text[e.end - 1 : e.end + 1] for d in documents for e in d.entities or []]
+    if 2 * sum(bool(_INSIDE_WORD.fullmatch(pair)) for pair in ends) > len(ends):
+        log.warning("Most entities end inside a word. Offsets must count characters, not tokens.")
 
 
 def _extra(record: Record) -> Record:

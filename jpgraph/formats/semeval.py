@@ -20,8 +20,9 @@ _MARKER = re.compile(r"(</?e[12]>)")
 _MARKERS = ["<e1>", "</e1>", "<e2>", "</e2>"]
 
 
-def begins_record(line: str) -> bool:
-    return bool(_SENTENCE.fullmatch(line.strip()) or _ANSWER.fullmatch(line.strip()))
+def recognises(lines: list[str]) -> bool:
+    marked = any(_SENTENCE.fullmatch(line.strip()) for line in lines)
+    return marked or 2 * sum(bool(_ANSWER.fullmatch(line.strip())) for line in lines) > len(lines)
 
 
 def parse(text: str) -> Iterator[Document]:

@@ -32,7 +32,7 @@ class Solution:
 
     Attributes:
         scores: For each type of node, Y of the fixed point, before any normalising.
-        residual: The largest relative residual of any class.
+        residual: The largest relative residual of any class or, with coupling, that of them all.
         converged: Whether that residual is within the tolerance.
         iterations: The most that any type of node took.
     """

@@ -65,7 +65,7 @@ def _updated(document: Document, verdicts: list[Verdict]) -> Document:
     for verdict in verdicts:
         claims |= {atom: belief for atom, belief in verdict.claims.items() if atom not in claims}
     notes = {
-        CHANGES: [change_record(change) for change in changes],
+        CHANGES: [*document.extra.get(CHANGES, []), *map(change_record, changes)],
         FLAGS: [
             {"span": list(extent(v.claims)), "reason": v.failure} for v in verdicts if v.failure
         ],

@@ -51,8 +51,12 @@ misfit(R, Role, B, E) :-
 
 % Where a role allows one type only, a relation may pass it on, in place of the predicted ones.
 sole_type(R, Role, T) :- allowed(R, Role, T), #count { U : allowed(R, Role, U) } = 1.
-ok(entity(T, B, E)) :- argument(_, R, Role, B, E), sole_type(R, Role, T), retypable(B, E).
-:- ok(entity(T, B, E)), not atom(entity(T, B, E), _), ok(entity(U, B, E)), U != T.
+passed(entity(T, B, E)) :- argument(_, R, Role, B, E), sole_type(R, Role, T), retypable(B, E).
+ok(X) :- passed(X).
+substitute(X) :- passed(X), not atom(X, _).
+substitute(Y) :- runner_up(_, Y, _), ok(Y).
+:- substitute(entity(T, B, E)), ok(entity(U, B, E)), atom(entity(U, B, E), _).
+:- substitute(entity(T, B, E)), substitute(entity(U, B, E)), T < U.
 
 % --- Overlap: walking along each span finds those that start inside it.
 

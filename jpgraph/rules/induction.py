@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from jpgraph.atoms import Atom, claims_of
 from jpgraph.document import Document, Span
@@ -18,6 +19,7 @@ def learn_schema(documents: Sequence[Document]) -> Schema:
     relations = [{atom for atom in atoms if atom.task == "relation"} for atoms in annotated]
 
     types = _argument_types(annotated)
+    typed = len({a.label for atoms in annotated for a in atoms if a.task == "entity"}) > 1
     counts = Counter(atom.label for atoms in relations for atom in atoms)
     mirrored = Counter(a.label for atoms in relations for a in atoms if a.reversed() in atoms)
     symmetric = {label for label, n in counts.items() if _supported(n - mirrored[label], n)}
@@ -35,8 +37,8 @@ def learn_schema(documents: Sequence[Document]) -> Schema:
         two_way=not _never(two_way, sum(map(len, directed))),
         relations={
             label: RelationType(
-                head=_closed(types[label, 0], counts[label]),
-                tail=_closed(types[label, 1], counts[label]),
+                head=_closed(types[label, 0]) if typed else None,
+                tail=_closed(types[label, 1]) if typed else None,
                 symmetric=label in symmetric,
                 transitive=label in transitive,
             )
@@ -56,12 +58,14 @@ def _never(examples: Sequence[object], cases: int) -> bool:
     return not examples and _supported(0, cases)
 
 
-def _closed(types: Counter[str], cases: int) -> list[str] | None:
-    """The types seen in a role, if no other is to be expected.
+def _closed(seen: list[set[str]]) -> list[str] | None:
+    """The types that fill a role, given each document's, if no other is to be expected.
 
-    By Good and Turing, the types seen only once estimate how often a new one turns up.
+    By Good and Turing, the types seen only once estimate how often a new one turns up. Mentions in
+    one document resemble each other, so it is documents that count.
     """
-    return sorted(types) if _supported(sum(n == 1 for n in types.values()), cases) else None
+    types = Counter(chain.from_iterable(seen))
+    return sorted(types) if _supported(sum(n == 1 for n in types.values()), len(seen)) else None
 
 
 def _overlaps(spans: list[Span]) -> Iterator[tuple[Span, Span]]:
@@ -70,15 +74,18 @@ def _overlaps(spans: list[Span]) -> Iterator[tuple[Span, Span]]:
         yield from ((span, later) for later in spans[index + 1 : bisect_left(spans, (span[1],))])
 
 
-def _argument_types(annotated: list[set[Atom]]) -> dict[tuple[str, int], Counter[str]]:
-    types: dict[tuple[str, int], Counter[str]] = defaultdict(Counter)
+def _argument_types(annotated: list[set[Atom]]) -> dict[tuple[str, int], list[set[str]]]:
+    """For each relation and role, the types that fill it in each document that has it."""
+    types = defaultdict(list)
     for atoms in annotated:
-        labels: dict[tuple[Span, ...], list[str]] = defaultdict(list)
+        labels, own = defaultdict(set), defaultdict(set)
         for atom in atoms:
-            labels[atom.spans].append(atom.label)
+            labels[atom.spans].add(atom.label)
         for atom in atoms:
             for role, span in enumerate(atom.spans if atom.task == "relation" else ()):
-                types[atom.label, role].update(labels[span,])
+                own[atom.label, role].update(labels[span,])
+        for key, seen in own.items():
+            types[key].append(seen)
     return types
 
 

@@ -121,7 +121,8 @@ class Run:
         self.manifest.timings = {n: t for n, t in self.manifest.timings.items() if n in wanted}
         # The manifest goes first, since it is what marks the folder as a run that can resume.
         write_text(self.path / MANIFEST, self.manifest.model_dump_json(indent=2))
-        if self.replaces or not schema.exists():
+        given = self.manifest.given_schema
+        if not schema.exists() or (self.replaces and (not given or Schema.load(schema) != given)):
             write_text(schema, learn_schema(self.documents("labeled")).to_toml())
         if self.unsaved:
             for name, documents in vars(self.unsaved).items():
@@ -165,7 +166,8 @@ def start_run(
         elif not overwrite and any(entry.name != LOCK for entry in path.iterdir()):
             held = "a run on other data" if earlier else "files and is not a run"
             raise InputError(f"{path} holds {held}. Choose another folder, or pass --overwrite.")
-        run = Run(path, manifest, cleaned, replaces=not resumes)
+        same_gold = earlier is not None and earlier.inputs["labeled"] == manifest.inputs["labeled"]
+        run = Run(path, manifest, cleaned, replaces=not same_gold)
         run.rules.check_labels(labels_in(inputs.labeled))
         yield run
         run.save()
@@ -175,6 +177,8 @@ def start_run(
 def open_run(path: Path, overrides: Overrides) -> Iterator[Run]:
     """Continue a run, with some of its settings changed."""
     Run.load(path)
+    if "method" in overrides:
+        raise InputError("a method brings its own settings. Repeat `jpgraph run` with --method.")
     with _locked(path):
         run = Run.load(path)
         run.manifest.settings = run.settings.updated(overrides)

@@ -3,11 +3,16 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from jpgraph.document import Document
 from jpgraph.errors import InputError
+from jpgraph.segmentation import segment
 
 log = logging.getLogger(__name__)
+
+DISTINCTIVE_LENGTH = 12
+"""A sentence with fewer characters than this can recur in unrelated documents."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +23,7 @@ class Inputs:
     test: Sequence[Document] = ()
 
     def cleaned(self) -> "Inputs":
-        """Strip the unlabelled documents of gold, and drop those that are in the test set.
+        """Strip the unlabelled documents of gold, and drop those with test text in them.
 
         Where only relations are learnt, their entities are input and not gold.
         """
@@ -33,16 +38,19 @@ class Inputs:
                 "the labelled data relates given entities, so every document needs its entities "
                 "too. Give the unlabelled data as semeval, or as jsonl with entities."
             )
-        held_out = {_letters(document) for document in self.test}
-        unseen = [document for document in pool if _letters(document) not in held_out]
+        if not self.test:
+            return replace(self, unlabeled=pool)
+        held_out = set().union(*map(_passages, self.test))
+        unseen = [document for document in pool if held_out.isdisjoint(_passages(document))]
         if len(unseen) < len(pool):
             log.warning(
-                "Left out %d unlabelled documents that are in the test set.",
+                "Left out %d unlabelled documents that share text with the test set.",
                 len(pool) - len(unseen),
             )
-        if shared := sum(_letters(document) in held_out for document in self.labeled):
+        if shared := sum(not held_out.isdisjoint(_passages(document)) for document in self.labeled):
             log.warning(
-                "%d labelled documents are in the test set too, and inflate its scores.", shared
+                "%d labelled documents share text with the test set, and inflate its scores.",
+                shared,
             )
         return replace(self, unlabeled=unseen)
 
@@ -56,5 +64,9 @@ class Inputs:
                 raise InputError(f"the {name} data has no annotations. Give annotated documents.")
 
 
-def _letters(document: Document) -> str:
-    return "".join(document.text.split())
+def _passages(document: Document) -> set[str]:
+    """The whole text and its longer sentences, without white space."""
+    segments = segment(document)
+    words = ["".join(document.text[start:end].split()) for start, end in segments.words]
+    sentences = ("".join(words[first:stop]) for first, stop in pairwise(segments.bounds))
+    return {"".join(words), *(s for s in sentences if len(s) >= DISTINCTIVE_LENGTH)}
