@@ -2,8 +2,10 @@
 
 import difflib
 import logging
+import os
 from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, chain, count
@@ -69,9 +71,12 @@ class Rules:
             Verdict(s, failure="over budget" if len(s) > MAX_ATOMS else None) for s in sentences
         ]
         pending = [i for i, claims in enumerate(sentences) if 0 < len(claims) <= MAX_ATOMS]
-        for batch in self._batches(pending, sentences):
-            answers = self._solve_together([sentences[i] for i in batch])
-            for index, answer in zip(batch, answers, strict=True):
+        batches = list(self._batches([sentences[index] for index in pending]))
+        # clingo releases the interpreter lock, but a user's parsed rules cannot be shared.
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            solve_each = map if self.user else pool.map
+            answers = chain.from_iterable(solve_each(self._solve_together, batches))
+            for index, answer in zip(pending, answers, strict=True):
                 if answer.failure or answer.changes:
                     verdicts[index] = self._verdict(sentences[index], answer)
         return verdicts
@@ -80,16 +85,18 @@ class Rules:
     def _program(self) -> str:
         return ENCODING + "".join(schema_facts(self.schema))
 
-    def _batches(self, pending: list[int], sentences: Sequence[Claims]) -> Iterator[list[int]]:
+    def _batches(self, sentences: list[Claims]) -> Iterator[list[Claims]]:
         """Starting clingo costs more than a sentence does. A user's rules see one at a time."""
-        batch: list[int] = []
+        batch: list[Claims] = []
         size = 0
-        for index in pending:
-            batch.append(index)
-            size += len(sentences[index])
-            if self.user or size >= ATOMS_PER_BATCH or index == pending[-1]:
+        for claims in sentences:
+            batch.append(claims)
+            size += len(claims)
+            if self.user or size >= ATOMS_PER_BATCH:
                 yield batch
                 batch, size = [], 0
+        if batch:
+            yield batch
 
     def _solve_alone(self, claims: Claims, without: int | None = None) -> Answer:
         statements = self.user.statements if self.user else []

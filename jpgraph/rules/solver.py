@@ -12,7 +12,7 @@ from jpgraph.rules.facts import parse_atom
 
 Failure: TypeAlias = Literal["unsatisfiable", "over budget"]
 
-CORE_GUIDED, BRANCH_AND_BOUND = "usc,pmres,stratify", "bb,hier"
+CORE_GUIDED, BRANCH_AND_BOUND = "usc,pmres,disjoint", "bb,hier"
 CONFLICTS_PER_CORE = 100
 
 MAX_GROUND_RULES = 200_000
@@ -43,8 +43,9 @@ def solve_independent(program: str, budget: int) -> Answer:
 
 
 def _search(program: str, user_rules: Sequence[AST], budget: int, strategy: str) -> Answer:
+    # Merging equivalent atoms (--eq) takes longer than it saves on programs this easy.
     control = clingo.Control(
-        [f"--opt-strategy={strategy}", f"--solve-limit={budget}", "--warn=none"]
+        [f"--opt-strategy={strategy}", f"--solve-limit={budget}", "--eq=0", "--warn=none"]
     )
     control.add(program)
     if user_rules:
