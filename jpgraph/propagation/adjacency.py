@@ -66,7 +66,7 @@ class Adjacency:
             edges = torch.stack([self.columns, self.rows])
             return partial(_layer(), adjacency=edges, edge_weight=values, size=self.shape[::-1])
         pointers = torch.searchsorted(
-            self.rows, torch.arange(self.shape[0] + 1, device=values.device)
+            self.rows.contiguous(), torch.arange(self.shape[0] + 1, device=values.device)
         )
         if backend == "torch-sparse":
             if not WITH_TORCH_SPARSE:
