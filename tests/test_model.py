@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -125,6 +126,20 @@ def test_pre_split_words_are_read_like_raw_text_but_never_divided(extractor):
     assert split.words.tolist() == raw.words.tolist()
     spans = propose(extractor.model, split, 0).candidates.spans
     assert {*spans[:, 1:].flatten()} == {0, 3, 4, 14, 15, 18}
+
+
+def test_an_entity_inside_a_pre_split_word_grows_to_fill_it(extractor, labeled):
+    raw, entity = next(
+        (found, entity)
+        for found in extractor.predict([document.text for document in labeled])
+        for entity in found.entities
+        if found.text[entity.end] in ".,"
+    )
+    words = [match.span() for match in re.finditer(r"\S+", raw.text)]
+    found = extractor.predict(Document(raw.text, words=words))[0]
+    assert (entity.start, entity.end + 1, entity.label) in {
+        (*e.span, e.label) for e in found.entities
+    }
 
 
 def test_a_model_of_given_pairs_asks_for_its_entities(learn):

@@ -31,7 +31,7 @@ class Corpus:
         windows: [sentences, 2] The words that the encoder reads for each.
         span_ends: [sentences] The word before which its spans end.
         words: [words, 2] Each word's offsets in its document's text.
-        outer: [words, 2] Whether each offset is also one of the document's own words, if any.
+        wholes: [words, 2] The first word and the stop of the document's own word that holds each.
         word_bounds: [words + 1] The first piece of each word.
         pieces: [pieces] Their ids.
         cases: [pieces] How each one's word is capitalised.
@@ -45,7 +45,7 @@ class Corpus:
     windows: Tensor
     span_ends: Tensor
     words: Tensor
-    outer: Tensor
+    wholes: Tensor
     word_bounds: Tensor
     pieces: Tensor
     cases: Tensor
@@ -85,7 +85,7 @@ class Corpus:
             windows=table[:, 2:4],
             span_ends=table[:, 4],
             words=_tensor([word for s in segmented for word in s.words]).reshape(-1, 2),
-            outer=_tensor(outer).reshape(-1, 2).bool(),
+            wholes=_wholes(_tensor(outer).reshape(-1, 2).bool()),
             word_bounds=torch.cat([_tensor([0]), counts.cumsum(0)]),
             pieces=_tensor(list(chain.from_iterable(pieces))),
             cases=cases.repeat_interleave(counts),
@@ -111,6 +111,11 @@ class Corpus:
         columns = sentence.repeat_interleave(room), first.repeat_interleave(room)
         spans = torch.stack([*columns, ragged.ranges(first + 1, room)], dim=1)
         return spans[~torch.isin(self.span_keys(spans), self.span_keys(listed))]
+
+    def widened(self, spans: Tensor) -> Tensor:
+        """The spans, grown until they divide none of their documents' own words."""
+        first, stop = self.wholes[spans[:, 1], 0], self.wholes[spans[:, 2] - 1, 1]
+        return torch.stack([spans[:, 0], first, stop], dim=1)
 
     def span_keys(self, spans: Tensor) -> Tensor:
         """One integer for each span, which sorts by position."""
@@ -156,6 +161,14 @@ def _outer_edges(document: Document, words: list[Span]) -> list[tuple[bool, bool
         return [(True, True)] * len(words)
     starts, ends = map(set, zip(*document.words, strict=True))
     return [(start in starts, end in ends) for start, end in words]
+
+
+def _wholes(outer: Tensor) -> Tensor:
+    """From whether each word begins an own word, and ends one, to the nearest words that do."""
+    numbers = torch.arange(len(outer))
+    first = numbers.where(outer[:, 0], 0).cummax(0).values
+    last = numbers.where(outer[:, 1], len(outer) - 1).flip(0).cummin(0).values.flip(0)
+    return torch.stack([first, last + 1], dim=1)
 
 
 def _tensor(values: Sequence[object]) -> Tensor:

@@ -90,17 +90,17 @@ def _propose_batch(
     model: SpanModel, pruner: Pruner, features: Features | None, batch: Batch, encoding: Encoding
 ) -> tuple[_Part, _Part]:
     """The spans, as (sentence, first word, stop, start, end, whether paired), and their pairs."""
-    spans, offsets, is_known = pruner.spans(batch.sentences)
-    placed = batch.place(spans).to(model.device)
+    tried = pruner.spans(batch.sentences)
+    placed = batch.place(tried.read).to(model.device)
     hidden = model.heads.span_hidden(encoding.vectors, placed)
     scores = model.probabilities("entity", hidden)
-    kept, paired = pruner.prune(spans, is_known, scores[:, NULL + 1 :].sum(1))
+    kept, paired = pruner.prune(tried, scores[:, NULL + 1 :].sum(1))
 
-    spans, hidden = spans[kept], hidden[kept]
+    spans, hidden = tried.meant[kept], hidden[kept]
     if features == "raw":
         hidden = model.heads.span_vector(encoding.vectors, placed[kept])
     paired &= model.spec.classes.count("relation") > 1
-    table = torch.column_stack([spans, offsets[kept], paired])
+    table = torch.column_stack([spans, tried.offsets[kept], paired])
     arguments = paired.nonzero()[:, 0]
     pairs = arguments[ragged.ordered_pairs(spans[arguments, 0])]
     return (
