@@ -10,13 +10,13 @@ import numpy as np
 
 import jpgraph
 from benchmarks import machine
-from benchmarks.corpora import CORPORA
+from benchmarks.corpora import CORPORA, Pool, spoiled
 from jpgraph.annotators import subject
 from jpgraph.candidates import NULL
 from jpgraph.config import parse_assignments
 from jpgraph.evaluation import Counts
 from jpgraph.labelers import PseudoLabels
-from jpgraph.run import Artefact, Run
+from jpgraph.run import Artefact, Inputs, Run, start_run
 from jpgraph.stages.evidence import load_evidence
 
 UPPER_BOUND = "gold"
@@ -30,12 +30,16 @@ class Cell:
     method: str
     seed: int
     assignments: tuple[str, ...] = ()
+    pool: Pool = "own"
 
     @property
     def name(self) -> str:
-        return "_".join(
-            [self.corpus, f"{self.fraction:g}", self.method, *self.assignments, f"seed{self.seed}"]
-        )
+        return "_".join([self.corpus, f"{self.fraction:g}", *self.variant, f"seed{self.seed}"])
+
+    @property
+    def variant(self) -> list[str]:
+        pool = [] if self.pool == "own" else [f"pool={self.pool}"]
+        return [self.method, *self.assignments, *pool]
 
     @property
     def settings(self) -> jpgraph.Settings:
@@ -52,15 +56,14 @@ class Cell:
         labeled, unlabeled, hidden = corpus.split(self.fraction, self.seed)
         if self.method == UPPER_BOUND:
             labeled, unlabeled = labeled + hidden, []
-        elif self.method != "supervised" and not folder.exists():
-            # Starting from a copy of the supervised run shares its baseline between methods.
-            shared = replace(self, method="supervised", assignments=())
-            baseline = jpgraph.train(
-                labeled, unlabeled, runs / shared.name, settings=shared.settings
-            ).baseline
-            shutil.copytree(
-                baseline.parent, folder, ignore=shutil.ignore_patterns("baseline", "model")
-            )
+        elif self.method != "supervised":
+            shared = replace(self, method="supervised", assignments=(), pool="own")
+            unlabeled = spoiled(unlabeled, self.pool, self.seed)
+            if not folder.exists() and _alike(shared.settings, self.settings):
+                jpgraph.train(labeled, [], runs / shared.name, settings=shared.settings)
+                _borrow_baseline(
+                    Run.load(runs / shared.name), folder, Inputs(labeled, unlabeled), self.settings
+                )
         result = jpgraph.train(labeled, unlabeled, folder, settings=self.settings)
         run = Run.load(folder)
 
@@ -79,9 +82,25 @@ class Cell:
             "settings": self.settings.model_dump(),
             "scores": scores,
             "pseudo_labels": _pseudo_label_quality(run, hidden)
-            if run.settings.last_round
+            if run.settings.last_round and self.pool == "own"
             else None,
         }
+
+
+def _alike(one: jpgraph.Settings, other: jpgraph.Settings) -> bool:
+    """Whether the two train the same baseline."""
+    return all(
+        getattr(one, name) == getattr(other, name) for name in ("encoder", "model", "training")
+    )
+
+
+def _borrow_baseline(source: Run, folder: Path, inputs: Inputs, settings: jpgraph.Settings) -> None:
+    """Start a run with another's baseline, and with the time that it took."""
+    name = Artefact("weights", 0).name
+    with start_run(folder, inputs, settings) as run:
+        run.manifest.timings[name] = source.manifest.timings[name]
+        run.save()
+        shutil.copytree(source.path / name, folder / name)
 
 
 def _peak_gigabytes(folder: Path) -> float:

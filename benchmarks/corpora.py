@@ -5,12 +5,15 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import jpgraph
 from jpgraph.splits import Split
 
 VARIED = 0.25
+FOREIGN_SHARE, COPIES = 0.8, 20
+
+Pool: TypeAlias = Literal["own", "foreign", "copies"]
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,18 @@ CORPORA = {
         Corpus("ace05", ".json", symmetric=("PER-SOC",)),
     )
 }
+
+
+def spoiled(pool: list[jpgraph.Document], how: Pool, seed: int) -> list[jpgraph.Document]:
+    """As many documents, but mostly sentences of SciERC, or only a few and their copies."""
+    if how == "copies":
+        return pool[: len(pool) // COPIES] * COPIES
+    if how == "foreign":
+        abstracts = CORPORA["scierc"].read("train")
+        sentences = [d.text[start:end] for d in abstracts for start, end in d.sentences or []]
+        foreign = random.Random(seed).sample(sentences, round(FOREIGN_SHARE * len(pool)))
+        return pool[len(foreign) :] + list(map(jpgraph.Document, foreign))
+    return pool
 
 
 def varied(texts: Sequence[str]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import fields
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,6 +11,7 @@ import pandas as pd
 import typer
 
 from benchmarks.cell import Cell
+from benchmarks.corpora import Pool
 from jpgraph import Settings
 from jpgraph.files import write_text
 
@@ -33,6 +35,9 @@ def run(
     ],
     seed: Annotated[list[int], typer.Option(help="Seeds the split and the training.")] = [0],
     assignments: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE")] = None,
+    pool: Annotated[
+        Pool, typer.Option(help="Spoil the pool, to see that it does no harm.")
+    ] = "own",
     test: Annotated[
         bool, typer.Option(help="Score on the test set too, once all is chosen.")
     ] = False,
@@ -42,7 +47,7 @@ def run(
     """Run every combination of the options, each of which may be repeated. Repeat to resume."""
     parts: list[Literal["dev", "test"]] = ["dev", "test"] if test else ["dev"]
     for choice in product(corpus, fraction, method, seed):
-        cell = Cell(*choice, tuple(assignments or ()))
+        cell = Cell(*choice, tuple(assignments or ()), pool)
         path = results / f"{cell.name}.json"
         earlier = json.loads(path.read_bytes()) if path.exists() else {}
         same = bool(earlier) and Settings.model_validate(earlier["settings"]) == cell.settings
@@ -72,12 +77,9 @@ def markdown(part: str, results: Path = RESULTS) -> str:
             "seed": result["seed"],
         }
         scores = result["scores"].get(part, {})
+        variant = Cell(**{field.name: result[field.name] for field in fields(Cell)}).variant
         if scores:
-            rows.append(
-                cell
-                | {"Method": " ".join([result["method"], *result["assignments"]])}
-                | scores["model"]
-            )
+            rows.append(cell | {"Method": " ".join(variant)} | scores["model"])
         if scores and result["method"] != "gold" and not result["assignments"]:
             rows.append(cell | {"Method": "supervised"} | scores["baseline"])
     if not rows:

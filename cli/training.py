@@ -32,7 +32,7 @@ def run(
     encoder: Annotated[str | None, Option(help="A Hugging Face name or a folder.")] = None,
     method: Annotated[str | None, Option(help=METHODS)] = None,
     preset: Annotated[
-        str | None, Option(help="paper: Jointprop's literal constants and heads.")
+        str | None, Option(help="fast: a smaller encoder. paper: Jointprop's literal recipe.")
     ] = None,
     rounds: Annotated[int | None, Option(help="How often to label and retrain.")] = None,
     seed: Annotated[int | None, Option(help="Seeds the training.")] = None,

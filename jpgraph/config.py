@@ -18,7 +18,9 @@ Precision: TypeAlias = Literal["auto", "bf16", "fp32"]
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 Overrides: TypeAlias = Mapping[str, Any]
 
+DEFAULT_ENCODER = "FacebookAI/roberta-base"
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+AUTOMATIC_RATES = {"encoder_rate": "auto", "head_rate": "auto"}
 
 
 class _Section(BaseModel):
@@ -37,7 +39,7 @@ class NullShifts(_Section):
 
 
 class DecodingSettings(_Section):
-    baseline: NullShifts = NullShifts(entity=2.0, relation=2.0)
+    baseline: NullShifts = NullShifts(entity=2.0, relation=1.5)
     retrained: NullShifts = NullShifts(entity=0.0, relation=1.0)
 
     def shifts(self, round: int) -> dict[Task, float]:
@@ -49,18 +51,18 @@ class DecodingSettings(_Section):
 class TrainingSettings(_Section):
     steps: PositiveInt | Literal["auto"] = "auto"
     batch_size: PositiveInt = 8
-    encoder_rate: PositiveFloat = 5e-5
-    head_rate: PositiveFloat = 3e-4
+    encoder_rate: PositiveFloat | Literal["auto"] = "auto"
+    head_rate: PositiveFloat | Literal["auto"] = "auto"
     frozen_layers: Share = 0.09
     masking: Share = 0.2
-    swapping: Share = 0.0
+    swapping: Share = 0.5
     relation_weight: PositiveFloat = 0.5
 
 
 class RetrainingSettings(_Section):
     steps: PositiveInt | Literal["auto"] = "auto"
     masking: Share = 0.2
-    swapping: Share = 0.0
+    swapping: Share = 0.5
     gold_share: Annotated[float, Field(ge=0, lt=1)] = 0.25
     restart: bool = False
 
@@ -102,7 +104,8 @@ class RuleSettings(_Section):
 
 
 class Settings(_Section):
-    encoder: str = "FacebookAI/roberta-base"
+    encoder: str = DEFAULT_ENCODER
+    companion: str = "auto"
     method: Method = "jpgraph"
     rounds: PositiveInt = 1
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
@@ -139,6 +142,17 @@ class Settings(_Section):
     def last_round(self) -> int:
         return 0 if self.method == "supervised" else self.rounds
 
+    def for_companion(self) -> Self | None:
+        """The settings that train the companion, if the run has one.
+
+        The small encoder reads English only, so "auto" pairs it with the default encoder alone.
+        """
+        automatic = SMALL_ENCODER if self.encoder == DEFAULT_ENCODER else "none"
+        encoder = automatic if self.companion == "auto" else self.companion
+        if encoder == "none" or not self.uses_graph:
+            return None
+        return self.updated({"encoder": encoder, "training": AUTOMATIC_RATES})
+
     def updated(self, *overrides: Overrides) -> Self:
         with located("settings"):
             return self.model_validate(reduce(_merge, overrides, self.model_dump()))
@@ -146,6 +160,7 @@ class Settings(_Section):
 
 METHOD_DEFAULTS: dict[Method, Overrides] = {
     "jointprop": {
+        "companion": "none",
         "graph": {"neighbors": 20},
         "propagation": {"c": 0.99, "coupling": 0.0, "prior": 0.0, "balance": 0.5},
     },
@@ -154,6 +169,7 @@ METHOD_DEFAULTS: dict[Method, Overrides] = {
 }
 
 PRESETS: dict[str, Overrides] = {
+    "fast": {"encoder": "distilbert/distilroberta-base"},
     "paper": {
         "method": "jointprop",
         "model": {"heads": "paper", "max_width": 8},

@@ -44,8 +44,17 @@ def test_an_uncertain_label_is_masked_and_not_taught_as_null():
     sentences = [([0.3, 0.3, 0.4], [0, 0, 1], [0.55, 0.45]), ([0.99, 0, 0.01], [0, 0, 1], [1, 0])]
     given = evidence(sentences, "self-training")
     found = labeler("self-training")(given)
-    assert taught(found, given) == {"entity": [UNKNOWN, 2, 0, 2], "relation": [UNKNOWN, UNKNOWN]}
-    assert found.tables["relation"]["rejected"].tolist() == ["uncertain", "argument"]
+    assert taught(found, given) == {"entity": [UNKNOWN, 2, 0, 2], "relation": [UNKNOWN, 0]}
+    assert found.tables["relation"]["rejected"].tolist() == ["uncertain", ""]
+
+
+def test_a_pair_with_one_near_miss_is_null_and_one_with_two_is_masked():
+    miss = [0.9, 0, 0.1]
+    given = evidence([(miss, [0, 0, 1], [0, 1]), (miss, miss, [0, 1])], "self-training")
+    found = labeler("self-training")(given)
+    assert taught(found, given)["relation"] == [0, UNKNOWN]
+    assert found.tables["relation"]["confidence"][0] == 0.9
+    assert found.tables["relation"]["rejected"].tolist() == ["", "argument"]
 
 
 def test_a_class_that_never_reaches_the_threshold_keeps_its_surer_half():

@@ -95,7 +95,7 @@ def test_a_relation_across_neighbouring_sentences_is_learnt(learn):
     corpus = extractor.model.prepare([Document(gold.text)])
     scored = propose(extractor.model, corpus, 0.01)
     rescored = rescore(extractor.model, corpus, scored.candidates)
-    np.testing.assert_allclose(rescored["relation"], scored.scores["relation"], atol=1e-5)
+    np.testing.assert_allclose(rescored.scores["relation"], scored.scores["relation"], atol=1e-5)
 
 
 def test_an_entity_and_a_relation_across_the_cut_of_a_long_sentence_are_learnt(learn):
@@ -201,7 +201,7 @@ def test_rescoring_candidates_repeats_their_scores(extractor, unlabeled):
     corpus = extractor.model.prepare(unlabeled)
     scored = propose(extractor.model, corpus, 0.01, "hidden")
     assert len(scored.candidates.pairs) > 0
-    for task, scores in rescore(extractor.model, corpus, scored.candidates).items():
+    for task, scores in rescore(extractor.model, corpus, scored.candidates).scores.items():
         np.testing.assert_allclose(scores, scored.scores[task], atol=1e-5)
 
 

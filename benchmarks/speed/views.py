@@ -27,7 +27,7 @@ def train_tenfold(folder: Path) -> None:
     chosen = {
         "encoder": SMALL_ENCODER,
         "estimate": False,
-        "training": {"steps": 800, "encoder_rate": 1e-4},
+        "training": {"steps": 800},
         "retraining": {"steps": 20},
     }
     jpgraph.train(

@@ -8,9 +8,7 @@ from jpgraph.pipeline import Result, train
 
 FOLDER = Path(__file__).parent
 
-SETTINGS = Settings.resolve(
-    {"encoder": SMALL_ENCODER, "estimate": False, "training": {"encoder_rate": 1e-4}}
-)
+SETTINGS = Settings.resolve({"encoder": SMALL_ENCODER, "estimate": False})
 
 NEW_SENTENCES = [
     "Brown hyenas in Namibia prey on fur seals.",

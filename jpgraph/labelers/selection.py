@@ -100,22 +100,32 @@ class Reading:
         evidence, candidates = self.evidence, self.evidence.candidates
         failures = np.array([verdict.failure or KEPT for verdict in self.verdicts])
         reasons = np.where((failures == KEPT) & left_out, "uncertain", failures)
-        # The pair head learns what holds between two entities, so it is taught no other pairs.
+        unreached = {task: ~self.scores[task].any(1) for task in TASKS}
+        confidence = {task: self.confidence(task) for task in TASKS}
+        # A pair of an entity and a near miss is null, whatever the pair head thinks. It teaches
+        # that head to check its arguments. A pair of two near misses teaches nothing new.
+        missing = (self.labels["entity"] == NULL)[candidates.pairs]
+        stray = (missing.sum(1) == 1) & ~unreached["entity"][candidates.pairs].any(1)
+        confidence["relation"][stray] = confidence["entity"][
+            candidates.pairs[stray][missing[stray]]
+        ]
+        for doubts in (uncertain, unreached):
+            doubts["relation"] = doubts["relation"] & ~stray
         lacks_argument = {
             "entity": np.zeros_like(uncertain["entity"]),
-            "relation": (self.labels["entity"] == NULL)[candidates.pairs].any(1),
+            "relation": missing.any(1) & ~stray,
         }
         tables = {}
         for task in TASKS:
             causes = {
                 "sentence": reasons[candidates.sentences(task)] != KEPT,
                 "argument": lacks_argument[task],
-                "unreached": ~self.scores[task].any(1),
+                "unreached": unreached[task],
                 "uncertain": uncertain[task] | (self.labels[task] == UNKNOWN),
             }
             columns = {
                 "label": self.labels[task],
-                "confidence": self.confidence(task),
+                "confidence": confidence[task],
                 "source": np.where(self.revised[task], "rules", evidence.settings.method),
                 "round": evidence.round,
                 "rejected": np.select(list(causes.values()), list(causes), KEPT),

@@ -27,7 +27,7 @@ def label(evidence: Evidence) -> PseudoLabels:
 
     def scores_of(member: SpanModel) -> ByTask:
         return shifted(
-            rescore(member, corpus, candidates), settings.decoding.shifts(evidence.round - 1)
+            rescore(member, corpus, candidates).scores, settings.decoding.shifts(evidence.round - 1)
         )
 
     committee = [teacher, *(_bootstrapped(evidence, teacher, number) for number in (1, 2))]

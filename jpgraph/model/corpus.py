@@ -126,15 +126,16 @@ class Corpus:
         return torch.stack([self.words[spans[:, 1], 0], self.words[spans[:, 2] - 1, 1]], dim=1)
 
     def word_spans(self, candidates: Candidates) -> Tensor:
-        """[spans, 3] The candidates' spans, counted in words."""
+        """[spans, 3] The candidates' spans, counted in this corpus's sentences and words."""
         sentence, start, end = torch.from_numpy(candidates.spans).unbind(1)
         # Spacing the documents apart makes the offsets of all words one sorted sequence.
         stride = max(len(document.text) for document in self.documents) + 1
         shifts = (self.owners * stride).repeat_interleave(self.sentence_bounds.diff())
-        shift = self.owners[sentence] * stride
+        shift = torch.from_numpy(candidates.owners)[sentence] * stride
         first = torch.searchsorted(self.words[:, 0] + shifts, start + shift)
         stop = torch.searchsorted(self.words[:, 1] + shifts, end + shift, right=True)
-        return torch.stack([sentence, first, stop], dim=1)
+        home = torch.searchsorted(self.sentence_bounds, first, right=True) - 1
+        return torch.stack([home, first, stop], dim=1)
 
     def crossing_pairs(self, spans: Tensor) -> Tensor:
         """[pairs, 2] Each span with those of later sentences that its window holds, both ways."""

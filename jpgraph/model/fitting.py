@@ -59,12 +59,16 @@ def fit_gold(
     settings: Settings,
     effort: float = 1.0,
     checkpoints: Checkpoints | None = None,
+    warn: bool = False,
 ) -> SpanModel:
-    """A new model, taught the documents' annotations and nothing that they leave unannotated."""
+    """A new model, taught the documents' annotations and nothing that they leave unannotated.
+
+    With `warn`, the gold that is out of its reach is counted in the log.
+    """
     model = new_model(spec, settings)
     corpus = model.prepare([document for document in gold if document.entities is not None])
     candidates = corpus.known_candidates()
-    if effort == 1:
+    if warn:
         _report_reach(corpus, candidates, spec)
     labels = candidates.gold(corpus.documents, spec.classes)
     targets = _targets(corpus, candidates, labels, spec.classes, torch.arange(len(corpus.owners)))

@@ -11,6 +11,9 @@ from jpgraph.model.span_model import SpanModel
 WARM_UP = 0.1
 MAX_NORM = 1.0
 
+BASE_WIDTH, ENCODER_RATE, HEAD_RATE = 768, 5e-5, 3e-4
+MAX_ENCODER_RATE, MAX_HEAD_RATE = 2e-4, 1e-3
+
 
 class Optimizer:
     """Updates the heads and the encoder's top layers, with a rate that rises and then falls."""
@@ -19,7 +22,7 @@ class Optimizer:
         top = _unfreeze_top(model.encoder, settings.frozen_layers)
         self.matrices = [module for module in top.modules() if isinstance(module, Dense)]
         self.model, self.steps, self.done = model, steps, 0
-        self.rates = settings.encoder_rate, settings.head_rate
+        self.rates = _peak_rates(settings, model.encoder.config.hidden_size)
         groups = [{"params": list(part.parameters())} for part in (top, model.heads)]
         self.adam = torch.optim.AdamW(groups, fused=True)
         largest = max((layer.weight.numel() for layer in self.matrices), default=0)
@@ -77,6 +80,15 @@ class Optimizer:
         self.adam.step()
         for weight in weights:
             weight.grad = None
+
+
+def _peak_rates(settings: TrainingSettings, width: int) -> tuple[float, float]:
+    """The encoder's and the heads'. A narrow encoder learns too little at a base-size one's."""
+    encoder, head, scale = settings.encoder_rate, settings.head_rate, (BASE_WIDTH / width) ** 2
+    return (
+        min(scale * ENCODER_RATE, MAX_ENCODER_RATE) if encoder == "auto" else encoder,
+        min(max(scale, 1) * HEAD_RATE, MAX_HEAD_RATE) if head == "auto" else head,
+    )
 
 
 def _unfreeze_top(encoder: nn.Module, frozen_share: float) -> nn.Module:

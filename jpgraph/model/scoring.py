@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 import torch
 from torch import Tensor
 
-from jpgraph.candidates import NULL, ByTask, Candidates, Scored
-from jpgraph.document import TASKS
+from jpgraph.candidates import NULL, Candidates, Scored
+from jpgraph.document import TASKS, Task
 from jpgraph.model import ragged
 from jpgraph.model.batches import Batch
 from jpgraph.model.corpus import Corpus
@@ -67,23 +67,41 @@ def propose(
     )
 
 
-def rescore(model: SpanModel, corpus: Corpus, candidates: Candidates) -> ByTask:
-    """This model's class probabilities for another model's candidates."""
-    spans, pairs = corpus.word_spans(candidates), torch.from_numpy(candidates.pairs)
-    homes = {task: torch.tensor(candidates.sentences(task)) for task in TASKS}
-    scores = {t: torch.empty(len(homes[t]), model.spec.classes.count(t)) for t in TASKS}
+def rescore(
+    model: SpanModel, corpus: Corpus, candidates: Candidates, features: Features | None = None
+) -> Scored:
+    """What this model makes of another model's candidates.
 
-    def read(batch: Batch, encoding: Encoding) -> None:
-        rows = ragged.members(homes["entity"], batch.sentences)
+    Its windows may be shorter. A candidate that none of them holds gets zeros.
+    """
+    spans, pairs = corpus.word_spans(candidates), torch.from_numpy(candidates.pairs)
+    homes = {"entity": spans[:, 0].contiguous(), "relation": spans[pairs, 0].amin(1)}
+    stops = {"entity": spans[:, 2], "relation": spans[pairs, 2].amax(1)}
+
+    def held(task: Task, batch: Batch) -> Tensor:
+        rows = ragged.members(homes[task], batch.sentences)
+        return rows[stops[task][rows] <= corpus.windows[homes[task][rows], 1]]
+
+    def read(batch: Batch, encoding: Encoding) -> tuple[_Part, _Part]:
+        rows = held("entity", batch)
         placed = batch.place(spans[rows]).to(model.device)
         hidden = model.heads.span_hidden(encoding.vectors, placed)
-        scores["entity"][rows] = model.probabilities("entity", hidden)
-        rows = ragged.members(homes["relation"], batch.sentences)
-        scored = _score_pairs(model, batch, encoding, spans, pairs[rows], None)
-        scores["relation"][rows] = scored.scores
+        scores = model.probabilities("entity", hidden)
+        own = _Part(rows, scores, _span_features(model, encoding, placed, hidden, features))
+        rows = held("relation", batch)
+        related = _score_pairs(model, batch, encoding, spans, pairs[rows], features)
+        return own, related._replace(table=rows)
 
-    each_batch(model, corpus, homes["entity"].unique(), read)
-    return {task: scores[task].numpy() for task in TASKS}
+    # With no candidate at all, one sentence still gives the results their shapes.
+    sentences = homes["entity"].unique() if len(spans) else torch.tensor([0])
+    parts = zip(*each_batch(model, corpus, sentences, read), strict=True)
+    scored = Scored(candidates, {}, {})
+    for task, (rows, *columns) in zip(TASKS, map(_Part.join, parts), strict=True):
+        scored.scores[task], scored.features[task] = (
+            column.new_zeros(len(homes[task]), column.shape[1]).index_copy(0, rows, column).numpy()
+            for column in columns
+        )
+    return scored
 
 
 def _propose_batch(
@@ -96,15 +114,14 @@ def _propose_batch(
     scores = model.probabilities("entity", hidden)
     kept, paired = pruner.prune(tried, scores[:, NULL + 1 :].sum(1))
 
-    spans, hidden = tried.meant[kept], hidden[kept]
-    if features == "raw":
-        hidden = model.heads.span_vector(encoding.vectors, placed[kept])
+    spans = tried.meant[kept]
+    stored = _span_features(model, encoding, placed[kept], hidden[kept], features)
     paired &= model.spec.classes.count("relation") > 1
     table = torch.column_stack([spans, tried.offsets[kept], paired])
     arguments = paired.nonzero()[:, 0]
     pairs = arguments[ragged.ordered_pairs(spans[arguments, 0])]
     return (
-        _Part(table, scores[kept], _stored(hidden, features)),
+        _Part(table, scores[kept], stored),
         _score_pairs(model, batch, encoding, spans, pairs, features),
     )
 
@@ -141,6 +158,14 @@ def _score_pairs(
             hidden = model.heads.pair_vector(encoding.vectors, placed, local)
         parts.append(_Part(some, scores, _stored(hidden, features)))
     return _Part.join(parts)
+
+
+def _span_features(
+    model: SpanModel, encoding: Encoding, placed: Tensor, hidden: Tensor, features: Features | None
+) -> Tensor:
+    if features == "raw":
+        hidden = model.heads.span_vector(encoding.vectors, placed)
+    return _stored(hidden, features)
 
 
 def _stored(hidden: Tensor, features: Features | None) -> Tensor:

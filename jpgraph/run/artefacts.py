@@ -6,7 +6,15 @@ from jpgraph.run.manifest import Manifest, digest
 from jpgraph.schema import Schema
 
 Kind = Literal[
-    "candidates", "graph", "labels", "weights", "estimate", "baseline", "model", "evaluation"
+    "candidates",
+    "graph",
+    "labels",
+    "weights",
+    "companion",
+    "estimate",
+    "baseline",
+    "model",
+    "evaluation",
 ]
 
 
@@ -35,8 +43,11 @@ def fingerprints(manifest: Manifest, schema: Schema) -> dict[Artefact, str]:
         s.training,
     )
     prints = {Artefact("weights", 0): weights}
+    second_view = None
+    if companion := s.for_companion():
+        prints[Artefact("companion")] = second_view = digest(weights, companion.encoder)
     for round in range(1, s.last_round + 1):
-        encoding = s.decoding.shifts(round - 1), s.graph.features, s.memory
+        encoding = s.decoding.shifts(round - 1), s.graph.features, s.memory, second_view
         latest = digest(weights, inputs["unlabeled"], encoding)
         prints[Artefact("candidates", round)] = latest
         if s.uses_graph:

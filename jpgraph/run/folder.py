@@ -27,7 +27,7 @@ from jpgraph.schema import Schema
 
 MANIFEST = "manifest.json"
 CHECKPOINTS = ".checkpoints"
-ARTEFACT_PATTERNS = ("round-*/*", "baseline", "model", "estimate", "evaluation")
+ARTEFACT_PATTERNS = ("round-*/*", "baseline", "model", "companion", "estimate", "evaluation")
 
 _COMMANDS = {"candidates": "encode", "graph": "graph", "labels": "propagate"}
 

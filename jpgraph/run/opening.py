@@ -39,8 +39,9 @@ def start_run(
     if settings.last_round and not cleaned.has_pool:
         log.warning("There is no unlabelled text, so the model learns from the annotations alone.")
         settings = settings.updated({"method": "supervised"})
-    if Path(settings.encoder).is_dir():
-        settings = settings.updated({"encoder": str(Path(settings.encoder).resolve())})
+    for key, name in settings.model_dump(include={"encoder", "companion"}).items():
+        if name not in ("auto", "none") and Path(name).is_dir():
+            settings = settings.updated({key: str(Path(name).resolve())})
     manifest = Manifest(
         settings=settings,
         identity=digest(file_digest(inputs.labeled), file_digest(inputs.unlabeled)),

@@ -15,15 +15,14 @@ from jpgraph.cluster import on_ray
 from jpgraph.document import Document, Task
 from jpgraph.files import share
 from jpgraph.model.fitting import fit_gold, model_spec
-from jpgraph.model.scoring import Features, propose
+from jpgraph.model.panel import Panel
+from jpgraph.model.scoring import Features
 from jpgraph.model.span_model import SpanModel
+from jpgraph.model.spec import ModelSpec
 from jpgraph.run import Artefact, Run
 from jpgraph.stages.publish import publish
 
 log = logging.getLogger(__name__)
-
-PAIRING_FLOOR = 0.02
-"""A span less likely than this to be an entity, before the null shift, is not paired."""
 
 _CUT = (
     "A random %d of the %d unlabelled documents fill the memory budget of %g GB, so the rest are "
@@ -38,7 +37,8 @@ def train_baseline(run: Run) -> None:
         log.info("Training the baseline on %d labelled documents.", len(gold))
         with run.writing(weights) as folder:
             spec = model_spec(gold, run.settings.model, run.rules.schema.symmetric)
-            fit_gold(gold, spec, run.settings, checkpoints=run.checkpoints(weights)).save(folder)
+            checkpoints = run.checkpoints(weights)
+            fit_gold(gold, spec, run.settings, checkpoints=checkpoints, warn=True).save(folder)
     publish(run, Artefact("baseline"), 0)
 
 
@@ -48,14 +48,15 @@ def encode(run: Run, round: int) -> None:
     if run.has(artefact):
         log.info("Round %d: the candidates are up to date.", round)
         return
-    teacher = run.folder(Artefact("weights", round - 1))
+    teacher, companion = run.folder(Artefact("weights", round - 1)), _companion(run)
     gold, corpus, nodes = len(run.documents("labeled")), run.corpus(), 0
     with run.writing(artefact) as folder:
-        model = SpanModel.load(teacher, settings.device, settings.precision)
-        with closing(_shards(run, round, model, corpus)) as shards:
+        load = partial(SpanModel.load, device=settings.device, precision=settings.precision)
+        panel = Panel(load(teacher), load(companion) if companion else None)
+        with closing(_shards(run, round, panel, corpus)) as shards:
             for first, path in shards:
                 shard = Shards([path])
-                room = budget.most_nodes(settings, model.spec.classes, shard.width)
+                room = budget.most_nodes(settings, panel.teacher.spec.classes, shard.width)
                 if first > gold and nodes + shard.nodes > room:
                     log.warning(_CUT, first - gold, len(corpus) - gold, settings.memory)
                     break
@@ -64,15 +65,28 @@ def encode(run: Run, round: int) -> None:
     log.info("Round %d: %s spans and pairs.", round, f"{nodes:,}")
 
 
+def _companion(run: Run) -> Path | None:
+    """The companion's weights, if the run has one. Every round uses the same."""
+    artefact, settings = Artefact("companion"), run.settings.for_companion()
+    if not settings:
+        return None
+    if not run.has(artefact):
+        log.info("Training the companion, %s, to give the graph a second view.", settings.encoder)
+        gold, spec = run.documents("labeled"), ModelSpec.load(run.folder(Artefact("weights", 0)))
+        with run.writing(artefact) as folder:
+            fit_gold(gold, spec, settings, checkpoints=run.checkpoints(artefact)).save(folder)
+    return run.folder(artefact)
+
+
 def _shards(
-    run: Run, round: int, model: SpanModel, corpus: list[Document]
+    run: Run, round: int, panel: Panel, corpus: list[Document]
 ) -> Generator[tuple[int, Path]]:
     """Each chunk's first document and its file, which an interrupted run may have left."""
     checkpoints, parts = run.checkpoints(Artefact("candidates", round)), list(chunks(corpus))
     firsts = list(accumulate(map(len, parts[:-1]), initial=0))
     paths = [checkpoints.find(str(first)) for first in firsts]
     missing = [part for part, path in zip(parts, paths, strict=True) if not path]
-    with closing(_scored(run, round, model, missing)) as results:
+    with closing(_scored(run, round, panel, missing)) as results:
         for number, (first, path) in enumerate(zip(firsts, paths, strict=True), start=1):
             if not path and (scored := next(results)):
                 scored.candidates.owners[:] += first
@@ -86,21 +100,18 @@ def _shards(
 
 
 def _scored(
-    run: Run, round: int, model: SpanModel, parts: list[list[Document]]
+    run: Run, round: int, panel: Panel, parts: list[list[Document]]
 ) -> Generator[Scored | None]:
     settings = run.settings
     work = partial(_score, settings.graph.features, settings.decoding.shifts(round - 1))
     if settings.ray == "off":
-        yield from (work(model, part) for part in parts)
+        yield from (work(panel, part) for part in parts)
     else:
-        yield from on_ray(settings.ray, work, model.parcel(), parts, not model.cpu_only)
+        yield from on_ray(settings.ray, work, panel.parcel(), parts, not panel.teacher.cpu_only)
 
 
 def _score(
-    features: Features, shifts: dict[Task, float], model: SpanModel, documents: list[Document]
+    features: Features, shifts: dict[Task, float], panel: Panel, documents: list[Document]
 ) -> Scored | None:
-    corpus = model.prepare(documents)
-    if not len(corpus.owners):
-        return None
-    scored = propose(model, corpus, PAIRING_FLOOR, features)
-    return replace(scored, scores=shifted(scored.scores, shifts))
+    scored = panel.describe(documents, features)
+    return scored and replace(scored, scores=shifted(scored.scores, shifts))

@@ -4,18 +4,22 @@ import logging
 import shutil
 import time
 from dataclasses import dataclass
+from operator import add
 from typing import NamedTuple, Self
 
 import psutil
 import torch
 
 from jpgraph import budget
+from jpgraph.config import Settings
 from jpgraph.document import Document
 from jpgraph.errors import InputError
+from jpgraph.model.corpus import Corpus
 from jpgraph.model.fitting import gold_steps, model_spec, new_model, pool_steps
 from jpgraph.model.inference import each_batch
 from jpgraph.model.pruning import NEAR_MISSES_PER_WORD
 from jpgraph.model.span_model import SpanModel
+from jpgraph.model.spec import ModelSpec
 from jpgraph.run import Artefact, Run
 from jpgraph.stages.estimate import EFFORT, HELD_OUT
 
@@ -41,13 +45,15 @@ class Cost(NamedTuple):
 def forecast(run: Run) -> None:
     """Log the time, memory and disk that are needed, and refuse what this machine cannot hold."""
     left = run.missing()
-    if not any(artefact.kind in ("weights", "candidates", "estimate") for artefact in left):
+    if not any(
+        artefact.kind in ("weights", "companion", "candidates", "estimate") for artefact in left
+    ):
         return
     job = _Job.measure(run)
     seconds, memories, disks = zip(*map(job.cost, left), strict=True)
     memory, disk = max(memories), sum(disks)
     if sum(seconds) > run.settings.checkpoint_seconds:
-        disk += CHECKPOINT_COPIES * job.weights
+        disk += CHECKPOINT_COPIES * job.model.weights
     log.info(
         "Expect about %s, %.1f GB of memory and %.1f GB of disk.",
         _duration(sum(seconds)),
@@ -67,23 +73,36 @@ def forecast(run: Run) -> None:
         )
 
 
+class _Reader(NamedTuple):
+    """A model's bytes, the seconds that its encoder takes for a sentence, and a pair's features."""
+
+    weights: int = 0
+    reading: float = 0
+    features: int = 0
+
+    @classmethod
+    def measure(cls, model: SpanModel, sample: Corpus, settings: Settings) -> Self:
+        sentences = torch.arange(min(len(sample.owners), PROBE_DOCUMENTS))
+        each_batch(model, sample, sentences[:1], lambda *_: None)  # The first call packs weights.
+        started = time.perf_counter()
+        each_batch(model, sample, sentences, lambda *_: None)
+        return cls(
+            weights=sum(weight.nbytes for weight in model.parameters()),
+            reading=(time.perf_counter() - started) / len(sentences),
+            features=model.heads.feature_size(settings.graph.features),
+        )
+
+
 @dataclass(frozen=True)
 class _Job:
-    """A run's size.
-
-    Attributes:
-        weights: The bytes of a model.
-        reading: The seconds that the encoder takes for a sentence, measured on a few.
-        gold, pool: The sentences of each, with the pool cut to the memory budget.
-    """
+    """A run's size. `gold` and `pool` count sentences, with the pool cut to the memory budget."""
 
     run: Run
-    weights: int
-    reading: float
+    model: _Reader
+    companion: _Reader
     gold: int
     pool: int
     nodes: int
-    features: int
     graph_memory: float
 
     @classmethod
@@ -100,25 +119,24 @@ class _Job:
         sample = sample if len(sample.owners) else gold
         copies = _characters(unlabeled) / _characters(probe)
 
+        own, companion = _Reader.measure(model, sample, settings), _Reader()
+        if chosen := settings.for_companion():
+            other = _companion(run, model.spec, chosen)
+            companion = _Reader.measure(other, other.prepare(sample.documents), settings)
+
         near_misses = NEAR_MISSES_PER_WORD * len(sample.words) / len(sample.owners)
         pairs = len(gold.known_candidates().pairs) * (classes.count("relation") > 1)
         per_sentence = near_misses + PAIRS_TO_GOLD_PAIRS * pairs / len(gold.owners)
-        features = model.heads.feature_size(settings.graph.features)
+        features = own.features + companion.features
         nodes = per_sentence * (len(gold.owners) + copies * len(sample.owners))
         nodes = int(min(nodes, budget.most_nodes(settings, classes, features)))
-
-        sentences = torch.arange(min(len(sample.owners), PROBE_DOCUMENTS))
-        each_batch(model, sample, sentences[:1], lambda *_: None)  # The first call packs weights.
-        started = time.perf_counter()
-        each_batch(model, sample, sentences, lambda *_: None)
         return cls(
             run=run,
-            weights=sum(weight.nbytes for weight in model.parameters()),
-            reading=(time.perf_counter() - started) / len(sentences),
+            model=own,
+            companion=companion,
             gold=len(gold.owners),
             pool=max(0, int(nodes / per_sentence) - len(gold.owners)),
             nodes=nodes,
-            features=features,
             graph_memory=1e9 * budget.gigabytes(nodes, settings, classes, features),
         )
 
@@ -129,26 +147,41 @@ class _Job:
                 return self._training(gold_steps(self.gold, settings))
             case "weights", _:
                 return self._training(pool_steps(self.gold, self.pool, settings))
+            case "companion", _:
+                return self._training(gold_steps(self.gold, settings), self.companion)
             case "estimate", _:
                 steps = EFFORT * gold_steps(int((1 - HELD_OUT) * self.gold), settings)
                 return self._training(steps)._replace(disk=0)
             case "candidates", _:
-                seconds = SCORING_TO_READING * self.reading * (self.gold + self.pool)
-                return Cost(seconds, budget.BASE + 2 * self.weights, 2 * self.features * self.nodes)
+                weights, reading, features = map(add, self.model, self.companion)
+                seconds = SCORING_TO_READING * reading * (self.gold + self.pool)
+                return Cost(seconds, budget.BASE + 2 * weights, 2 * features * self.nodes)
             case "graph", _:
                 disk = (self.graph_memory - budget.BASE) / 2
                 return Cost(SECONDS_PER_NODE * self.nodes, self.graph_memory, disk)
             case "labels", _ if settings.method == "tri-training":
                 steps = 2 * gold_steps(self.gold, settings)
                 cost = self._training(steps + pool_steps(self.gold, self.pool, settings))
-                return Cost(cost.seconds, cost.memory + 4 * self.weights)
+                return Cost(cost.seconds, cost.memory + 4 * self.model.weights)
             case "labels", _:
                 return Cost(SECONDS_PER_NODE * self.nodes, self.graph_memory)
         return Cost()
 
-    def _training(self, steps: float) -> Cost:
-        seconds = steps * self.run.settings.training.batch_size * self.reading * TRAINING_TO_READING
-        return Cost(seconds, budget.BASE + TRAINING_COPIES * self.weights, self.weights)
+    def _training(self, steps: float, model: _Reader | None = None) -> Cost:
+        weights, reading, _ = model or self.model
+        seconds = steps * self.run.settings.training.batch_size * reading * TRAINING_TO_READING
+        return Cost(seconds, budget.BASE + TRAINING_COPIES * weights, weights)
+
+
+def _companion(run: Run, spec: ModelSpec, settings: Settings) -> SpanModel:
+    if run.has(trained := Artefact("companion")):
+        return SpanModel.load(run.folder(trained), settings.device, settings.precision)
+    try:
+        return new_model(spec, settings)
+    except InputError as error:
+        raise InputError(
+            f"{error} This is the companion: `--set companion=none` does without."
+        ) from None
 
 
 def _probe(documents: list[Document]) -> list[Document]:
