@@ -2,9 +2,9 @@
 
 import logging
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -31,6 +31,11 @@ class Cell:
     seed: int
     assignments: tuple[str, ...] = ()
     pool: Pool = "own"
+    preset: str | None = None
+
+    @classmethod
+    def of(cls, result: dict[str, Any]) -> Self:
+        return cls(**{f.name: result[f.name] for f in fields(cls) if f.name in result})
 
     @property
     def name(self) -> str:
@@ -39,14 +44,17 @@ class Cell:
     @property
     def variant(self) -> list[str]:
         pool = [] if self.pool == "own" else [f"pool={self.pool}"]
-        return [self.method, *self.assignments, *pool]
+        preset = [f"preset={self.preset}"] if self.preset else []
+        return [self.method, *preset, *self.assignments, *pool]
 
     @property
     def settings(self) -> jpgraph.Settings:
         method = "supervised" if self.method == UPPER_BOUND else self.method
         # The estimate costs time, and changes only the scores that predictions carry.
         chosen = {"method": method, "seed": self.seed, "estimate": False}
-        return jpgraph.Settings.resolve(chosen, parse_assignments(self.assignments))
+        return jpgraph.Settings.resolve(
+            chosen, parse_assignments(self.assignments), preset=self.preset
+        )
 
     def measure(self, runs: Path, parts: list[Literal["dev", "test"]]) -> dict[str, Any]:
         """Train, or resume training, and score both models. No run is given a dev set."""
@@ -57,7 +65,7 @@ class Cell:
         if self.method == UPPER_BOUND:
             labeled, unlabeled = labeled + hidden, []
         elif self.method != "supervised":
-            shared = replace(self, method="supervised", assignments=(), pool="own")
+            shared = Cell(self.corpus, self.fraction, "supervised", self.seed)
             unlabeled = spoiled(unlabeled, self.pool, self.seed)
             if not folder.exists() and _alike(shared.settings, self.settings):
                 jpgraph.train(labeled, [], runs / shared.name, settings=shared.settings)

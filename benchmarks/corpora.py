@@ -62,7 +62,7 @@ CORPORA = {
 
 
 def spoiled(pool: list[jpgraph.Document], how: Pool, seed: int) -> list[jpgraph.Document]:
-    """As many documents, but mostly sentences of SciERC, or only a few and their copies."""
+    """About as many documents, but mostly sentences of SciERC, or only a few and their copies."""
     if how == "copies":
         return pool[: len(pool) // COPIES] * COPIES
     if how == "foreign":

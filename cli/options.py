@@ -31,7 +31,7 @@ Ray = Annotated[
     str | None,
     Option(metavar="ADDRESS", help='Spread the text over a Ray cluster, or "local" to start one.'),
 ]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace other work in the output folder.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace what the output already holds.")]
 
 
 def protect_input(source: Path, out: Path, folder: bool = False) -> None:

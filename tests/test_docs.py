@@ -1,10 +1,11 @@
 import re
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from benchmarks import timings
-from benchmarks.experiments import RESULTS, markdown
+from benchmarks.tables import RESULTS, Table, markdown
 from jpgraph import Settings
 from jpgraph.config import parse_assignments
 
@@ -16,7 +17,7 @@ def test_the_settings_page_lists_every_default():
     assert parse_assignments(f"{key}={value}" for key, value in rows) == Settings().model_dump()
 
 
-@pytest.mark.parametrize("part", ["dev", "test"])
+@pytest.mark.parametrize("part", get_args(Table))
 def test_the_results_page_shows_the_result_files(part):
     assert markdown(part) in (DOCS / "results.md").read_text()
 

@@ -1,8 +1,11 @@
 import json
 
+import pytest
+
 import jpgraph
 from benchmarks.cell import Cell
-from benchmarks.experiments import markdown
+from benchmarks.corpora import CORPORA, spoiled
+from benchmarks.tables import markdown
 
 
 def test_methods_share_a_baseline_and_the_bound_sees_the_hidden_gold(
@@ -47,3 +50,12 @@ def test_the_table_gives_the_mean_and_the_deviation_over_seeds(tmp_path):
         "| c | 10% | asper | 72.0 ± 2.0 | 3 |",
         "| c | 10% | supervised | 60.0 ± 0.0 | 3 |",
     ]
+
+
+@pytest.mark.usefixtures("data")
+def test_a_spoiled_pool_keeps_its_size():
+    pool = CORPORA["conll04"].split(0.1, 0).unlabeled
+    own = {document.text for document in pool}
+    foreign, copies = ([d.text for d in spoiled(pool, how, 0)] for how in ("foreign", "copies"))
+    assert (len(foreign), sum(text in own for text in foreign)) == (830, 166)
+    assert (len(copies), len(set(copies))) == (820, 41)

@@ -1,0 +1,61 @@
+"""The experiments' result files as Markdown tables."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+import pandas as pd
+
+from benchmarks.cell import UPPER_BOUND, Cell
+
+Table: TypeAlias = Literal["test", "dev", "pseudo-labels", "cost"]
+
+RESULTS = Path(__file__).parent / "results"
+KEYS = ["Corpus", "Labels", "Method"]
+SCORES = {
+    "entities": "E",
+    "relations": "R",
+    "strict_relations": "ER",
+    "entities_macro": "E macro",
+    "relations_macro": "R macro",
+    "semeval_macro_f1": "SemEval",
+}
+
+
+def markdown(table: Table, results: Path = RESULTS) -> str:
+    """Each figure is the mean ± the deviation over the seeds."""
+    rows = []
+    for path in sorted(results.glob("*_seed*.json")):
+        result = json.loads(path.read_bytes())
+        cell = Cell.of(result)
+        split = {"Corpus": cell.corpus, "Labels": f"{cell.fraction:.0%}", "seed": cell.seed}
+        rows += [split | {"Method": name} | row for name, row in _rows(table, cell, result) if row]
+    if not rows:
+        return f"No result has {table} figures."
+    frame = pd.DataFrame(rows).drop_duplicates([*KEYS, "seed"]).drop(columns="seed")
+    groups = frame.dropna(axis="columns", how="all").groupby(KEYS)
+    summary = groups.agg(_mean_and_deviation).assign(Splits=groups.size())
+    return summary.reset_index().to_markdown(index=False, disable_numparse=True)
+
+
+def _rows(table: Table, cell: Cell, result: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The figures of the cell's method and, where it has the common one, of its baseline."""
+    name = " ".join(cell.variant)
+    if table == "cost":
+        yield name, {"Minutes": result["seconds"] / 60, "Peak GB": result["peak_gigabytes"]}
+    elif table == "pseudo-labels":
+        quality = (result["pseudo_labels"] or {}).items()
+        measures = "precision", "recall"
+        yield name, {f"{t[0].upper()} {m}": own[m] for t, own in quality for m in measures}
+    elif scores := result["scores"].get(table):
+        common = cell.method != UPPER_BOUND and not cell.assignments and not cell.preset
+        models = {name: "model"} | ({"supervised": "baseline"} if common else {})
+        for method, model in models.items():
+            yield method, {column: scores[model].get(key) for key, column in SCORES.items()}
+
+
+def _mean_and_deviation(values: pd.Series) -> str:
+    if values.isna().all():
+        return ""
+    return f"{values.mean():.1f}" + (f" ± {values.std():.1f}" if len(values) > 1 else "")
