@@ -40,7 +40,7 @@ class NullShifts(_Section):
 
 class DecodingSettings(_Section):
     baseline: NullShifts = NullShifts(entity=2.0, relation=1.5)
-    retrained: NullShifts = NullShifts(entity=0.0, relation=1.0)
+    retrained: NullShifts = NullShifts(entity=0.0, relation=1.5)
 
     def shifts(self, round: int) -> dict[Task, float]:
         """The null shifts for a round's model, where round 0 is the baseline."""
