@@ -47,8 +47,8 @@ def run(
             continue
         typer.echo(f"== {cell.name}", err=True)
         # A process for each cell makes its peak memory its own.
-        with ProcessPoolExecutor(max_workers=1, max_tasks_per_child=1) as pool:
-            result = pool.submit(cell.measure, runs, parts).result()
+        with ProcessPoolExecutor(max_workers=1, max_tasks_per_child=1) as worker:
+            result = worker.submit(cell.measure, runs, parts).result()
         write_text(path, json.dumps(result, indent=1) + "\n")
     table(parts[-1], results)
 

@@ -20,7 +20,6 @@ Overrides: TypeAlias = Mapping[str, Any]
 
 DEFAULT_ENCODER = "FacebookAI/roberta-base"
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-AUTOMATIC_RATES = {"encoder_rate": "auto", "head_rate": "auto"}
 
 
 class _Section(BaseModel):
@@ -151,7 +150,8 @@ class Settings(_Section):
         encoder = automatic if self.companion == "auto" else self.companion
         if encoder == "none" or not self.uses_graph:
             return None
-        return self.updated({"encoder": encoder, "training": AUTOMATIC_RATES})
+        rates = {"encoder_rate": "auto", "head_rate": "auto"}
+        return self.updated({"encoder": encoder, "training": rates})
 
     def updated(self, *overrides: Overrides) -> Self:
         with located("settings"):

@@ -69,13 +69,14 @@ def settings(encoder):
     """Enough training for the tiny encoder to memorise a few sentences."""
 
     def resolve(*overrides, **options):
+        quiet = {"masking": 0, "swapping": 0}
         base = {
             "encoder": encoder,
             "precision": "fp32",
             "estimate": False,
             "model": {"hidden_size": 32},
-            "training": {"steps": 150, "head_rate": 1e-2, "encoder_rate": 1e-3, "masking": 0},
-            "retraining": {"steps": 6, "masking": 0},
+            "training": {"steps": 150, "head_rate": 1e-2, "encoder_rate": 1e-3, **quiet},
+            "retraining": {"steps": 6, **quiet},
         }
         return jpgraph.Settings.resolve(base, *overrides, **options)
 

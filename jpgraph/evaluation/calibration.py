@@ -39,9 +39,6 @@ class Calibration(BaseModel):
                     outcomes[atom.task].append((odds, atom in truth))
         return cls(lines={task: _logistic_fit(own) for task, own in outcomes.items()})
 
-    def lowered(self, offsets: dict[Task, float]) -> Self:
-        return type(self)(lines={t: (a, b - offsets[t]) for t, (a, b) in self.lines.items()})
-
     def __call__(self, claims: Claims, threshold: float = 0) -> Claims:
         """The claims with corrected scores, less those below `threshold` and their relations."""
         corrected = dict(claims)

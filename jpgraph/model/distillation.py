@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from jpgraph.candidates import NULL, Scored
-from jpgraph.config import AUTOMATIC_RATES, Settings
+from jpgraph.config import Settings
 from jpgraph.document import TASKS, Document, Entity
 from jpgraph.model.fitting import new_model
 from jpgraph.model.loss import Targets
@@ -22,7 +22,10 @@ FLOOR = 0.01
 STEPS = 27
 """This many times the square root of the sentences."""
 
-TRAINING = {"batch_size": 16, "frozen_layers": 0.0, "masking": 0.15, **AUTOMATIC_RATES}
+RATE_BY_WIDTH = 0.08
+"""Divided by the size of the vectors, the rate of a student, which has far more to learn from."""
+
+TRAINING = {"batch_size": 16, "head_rate": 1e-3, "frozen_layers": 0.0, "masking": 0.15}
 
 
 def fit_student(teacher: SpanModel, documents: Sequence[Document], settings: Settings) -> SpanModel:
@@ -44,11 +47,12 @@ def fit_student(teacher: SpanModel, documents: Sequence[Document], settings: Set
     soft["entity"] *= searched
 
     count, steps = len(corpus.owners), settings.distillation.steps
+    rate = RATE_BY_WIDTH / student.encoder.config.hidden_size
     train(
         student,
         corpus,
         Targets(candidates, soft, torch.arange(count), exhaustive),
-        settings.training.model_copy(update=TRAINING),
+        settings.training.model_copy(update=TRAINING | {"encoder_rate": rate}),
         math.ceil(STEPS * math.sqrt(count)) if steps == "auto" else steps,
     )
     return student

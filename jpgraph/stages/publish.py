@@ -4,7 +4,6 @@ import json
 import shutil
 from typing import Any
 
-from jpgraph.document import Task
 from jpgraph.evaluation import evaluate
 from jpgraph.extractor import Decoding, Extractor, save_decoding
 from jpgraph.files import share
@@ -13,9 +12,6 @@ from jpgraph.model.span_model import SpanModel
 from jpgraph.run import Artefact, Run
 from jpgraph.run.origin import ORIGIN
 from jpgraph.stages.estimate import estimate
-
-RETRAINED_EXCESS: dict[Task, float] = {"entity": 0.1, "relation": 0.5}
-"""How much surer of itself, in log odds, a model gets by learning its own labels."""
 
 
 def publish(run: Run, artefact: Artefact, round: int) -> None:
@@ -28,8 +24,7 @@ def publish(run: Run, artefact: Artefact, round: int) -> None:
         model = SpanModel.load(weights, settings.device, settings.precision)
         decoding = Extractor(model, run.rules, decoding).tuned(dev).decoding
     elif held_out := estimate(run):
-        lines = held_out.calibration
-        decoding.calibration = lines.lowered(RETRAINED_EXCESS) if round else lines
+        decoding.calibration = held_out.calibration
     with run.writing(artefact) as folder:
         skip = shutil.ignore_patterns(ORIGIN, CHECKSUMS)
         shutil.copytree(weights, folder, ignore=skip, copy_function=share, dirs_exist_ok=True)
