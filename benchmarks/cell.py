@@ -64,7 +64,9 @@ class Cell:
         labeled, unlabeled, hidden = corpus.split(self.fraction, self.seed)
         if self.method == UPPER_BOUND:
             labeled, unlabeled = labeled + hidden, []
-        elif self.method != "supervised":
+        elif self.method == "supervised":
+            unlabeled = []
+        else:
             shared = Cell(self.corpus, self.fraction, "supervised", self.seed)
             unlabeled = spoiled(unlabeled, self.pool, self.seed)
             if not folder.exists() and _alike(shared.settings, self.settings):

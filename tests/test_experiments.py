@@ -20,9 +20,9 @@ def test_methods_share_a_baseline_and_the_bound_sees_the_hidden_gold(
         "settings",
         property(lambda cell: settings({"method": cell.method.replace("gold", "supervised")})),
     )
-    own, bound = (
+    _, own, bound = (
         Cell("conll04", 0.25, m, 0).measure(tmp_path / "runs", ["dev"])
-        for m in ("self-training", "gold")
+        for m in ("supervised", "self-training", "gold")
     )
 
     stamps = {
