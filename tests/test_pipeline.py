@@ -1,8 +1,10 @@
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
 from filelock import FileLock
+from safetensors.numpy import load_file
 
 import jpgraph
 from jpgraph import InputError
@@ -190,3 +192,21 @@ def test_without_unlabelled_text_the_final_model_is_the_baseline(tmp_path, label
     result = jpgraph.train(labeled, [], tmp_path, settings=settings({"training": {"steps": 2}}))
     for name in ("heads.safetensors", "decoding.json"):
         assert (result.model / name).read_bytes() == (result.baseline / name).read_bytes()
+
+
+def test_a_pool_smaller_than_the_gold_moves_the_model_in_proportion(
+    run, labeled, unlabeled, monkeypatch, settings
+):
+    def moved():
+        old, new = (load_file(run / f"round-{n}/weights/heads.safetensors") for n in (0, 1))
+        return new["span_layer.weight"] - old["span_layer.weight"]
+
+    share = sum(len(d.text) for d in unlabeled) / sum(len(d.text) for d in labeled)
+    shifts = json.loads((run / "model/decoding.json").read_text())["null_shifts"]
+    assert shifts["entity"] == pytest.approx(2 * (1 - share))
+    partly = moved()
+    shutil.rmtree(run / "round-1/weights")
+    monkeypatch.setattr("jpgraph.stages.retrain.trust", lambda _: 1)
+    jpgraph.train(labeled, unlabeled, run, settings=settings())
+    assert partly.any()
+    assert partly == pytest.approx(share * moved(), abs=1e-6)

@@ -80,6 +80,13 @@ class SpanModel(nn.Module):
     def parcel(self) -> Parcel["SpanModel"]:
         return Parcel.of(self.save, partial(SpanModel.load, **self.placement))
 
+    def blend(self, origin: "SpanModel", share: float) -> None:
+        """Keep only `share` of the way that training has moved the weights from `origin`."""
+        for own, old in zip(self.state_dict().values(), origin.state_dict().values(), strict=True):
+            if own.is_floating_point():
+                own.lerp_(old, 1 - share)
+        self.eval()  # The layers drop their working copies.
+
     def prepare(self, documents: Sequence[Document]) -> Corpus:
         return Corpus.build(documents, self.word_pieces, self.spec.reach)
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from jpgraph.evaluation import evaluate
 from jpgraph.extractor import Decoding, Extractor, save_decoding
-from jpgraph.files import share
 from jpgraph.integrity import CHECKSUMS
 from jpgraph.model.span_model import SpanModel
 from jpgraph.run import Artefact, Run
 from jpgraph.run.origin import ORIGIN
 from jpgraph.stages.estimate import estimate
+from jpgraph.stages.retrain import trust
 
 
 def publish(run: Run, artefact: Artefact, round: int) -> None:
@@ -19,7 +19,11 @@ def publish(run: Run, artefact: Artefact, round: int) -> None:
     if run.has(artefact):
         return
     settings, weights = run.settings, run.folder(Artefact("weights", round))
-    decoding = Decoding(null_shifts=settings.decoding.shifts(round), rules=settings.rules)
+    shifts = settings.decoding.shifts(0)
+    if round:
+        share, retrained = trust(run), settings.decoding.shifts(round)
+        shifts = {task: (1 - share) * shifts[task] + share * retrained[task] for task in shifts}
+    decoding = Decoding(null_shifts=shifts, rules=settings.rules)
     if dev := run.documents("dev"):
         model = SpanModel.load(weights, settings.device, settings.precision)
         decoding = Extractor(model, run.rules, decoding).tuned(dev).decoding

@@ -1,6 +1,7 @@
 """Stage 4: train on the gold and the pseudo-labels."""
 
 import logging
+from collections import Counter
 
 from jpgraph.labelers import PseudoLabels
 from jpgraph.model.fitting import fit_pseudo, new_model
@@ -35,4 +36,22 @@ def retrain(run: Run, round: int) -> None:
             round,
             checkpoints=run.checkpoints(artefact),
         )
+        if (share := trust(run)) < 1:
+            model.blend(
+                SpanModel.load(evidence.teacher, settings.device, settings.precision), share
+            )
         model.save(folder)
+
+
+def trust(run: Run) -> float:
+    """How much of retraining's change to keep: the pool's length over the gold's, at most 1.
+
+    A pool that is smaller than the gold teaches little, but shakes the model as much as any.
+    """
+    if run.settings.retraining.restart:
+        return 1
+    classes = ModelSpec.load(run.folder(Artefact("weights", 0))).classes
+    characters: Counter[bool] = Counter()
+    for document in run.corpus():
+        characters[classes.fully_annotates(document)] += len(document.text)
+    return min(1, characters[False] / max(characters[True], 1))
