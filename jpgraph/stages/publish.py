@@ -6,6 +6,7 @@ from typing import Any
 
 from jpgraph.evaluation import evaluate
 from jpgraph.extractor import Decoding, Extractor, save_decoding
+from jpgraph.files import share
 from jpgraph.integrity import CHECKSUMS
 from jpgraph.model.span_model import SpanModel
 from jpgraph.run import Artefact, Run
@@ -21,8 +22,8 @@ def publish(run: Run, artefact: Artefact, round: int) -> None:
     settings, weights = run.settings, run.folder(Artefact("weights", round))
     shifts = settings.decoding.shifts(0)
     if round:
-        share, retrained = trust(run), settings.decoding.shifts(round)
-        shifts = {task: (1 - share) * shifts[task] + share * retrained[task] for task in shifts}
+        moved, retrained = trust(run), settings.decoding.shifts(round)
+        shifts = {task: (1 - moved) * shifts[task] + moved * retrained[task] for task in shifts}
     decoding = Decoding(null_shifts=shifts, rules=settings.rules)
     if dev := run.documents("dev"):
         model = SpanModel.load(weights, settings.device, settings.precision)

@@ -37,9 +37,8 @@ def retrain(run: Run, round: int) -> None:
             checkpoints=run.checkpoints(artefact),
         )
         if (share := trust(run)) < 1:
-            model.blend(
-                SpanModel.load(evidence.teacher, settings.device, settings.precision), share
-            )
+            teacher = SpanModel.load(evidence.teacher, settings.device, settings.precision)
+            model.blend(teacher, share)
         model.save(folder)
 
 
