@@ -35,4 +35,7 @@ def test_every_link_leads_to_a_file_and_a_heading():
             assert target.exists(), (page, name)
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
-                assert anchor in [h.replace(" ", "-") for h in headings], (page, anchor)
+                assert anchor in ["-".join(re.findall(r"[\w-]+", h)) for h in headings], (
+                    page,
+                    anchor,
+                )

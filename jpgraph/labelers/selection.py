@@ -100,11 +100,11 @@ class Reading:
         evidence, candidates = self.evidence, self.evidence.candidates
         failures = np.array([verdict.failure or KEPT for verdict in self.verdicts])
         reasons = np.where((failures == KEPT) & left_out, "uncertain", failures)
-        unreached = {task: ~self.scores[task].any(1) for task in TASKS}
+        unreached = {task: self.scores[task].sum(1) == 0 for task in TASKS}
         confidence = {task: self.confidence(task) for task in TASKS}
         # A pair of an entity and a near miss is null, whatever the pair head thinks. It teaches
         # that head to check its arguments. A pair of two near misses teaches nothing new.
-        missing = (self.labels["entity"] == NULL)[candidates.pairs]
+        missing = self.labels["entity"][candidates.pairs] == NULL
         stray = (missing.sum(1) == 1) & ~unreached["entity"][candidates.pairs].any(1)
         confidence["relation"][stray] = confidence["entity"][
             candidates.pairs[stray][missing[stray]]
