@@ -8,10 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
+import numpy as np
 from huggingface_hub import ModelHubMixin, snapshot_download
 from pydantic import BaseModel
 
-from jpgraph.candidates import Scored, decode, shifted
+from jpgraph.candidates import ByTask, Candidates, Scored, decode, shifted
 from jpgraph.chunking import chunks
 from jpgraph.cluster import on_ray
 from jpgraph.config import Precision, RuleSettings
@@ -33,6 +34,9 @@ log = logging.getLogger(__name__)
 Texts: TypeAlias = str | Document | Iterable[str | Document]
 
 TUNED_SHIFTS = (-1.0, 0.0, 1.0, 2.0, 3.0)
+
+KEPT_SHIFT = 1.0
+"""Added to the relations' null shift where the entities are kept, and so beyond doubt."""
 
 
 class Decoding(BaseModel):
@@ -180,7 +184,7 @@ class Extractor(ModelHubMixin, library_name="jpgraph", tags=["ner", "relation-ex
         classes = self.model.spec.classes
         owners, verdicts = [], []
         if scored:
-            scores = shifted(scored.scores, self.decoding.null_shifts)
+            scores = shifted(scored.scores, self._shifts(documents, scored.candidates))
             passages = decode(scored.candidates, scores, classes, documents)
             owners, claims = passages.owners, passages.claims
             verdicts = (
@@ -193,6 +197,15 @@ class Extractor(ModelHubMixin, library_name="jpgraph", tags=["ner", "relation-ex
         if classes.count("relation") == 1:
             return [replace(document, relations=document.relations or None) for document in found]
         return found
+
+    def _shifts(self, documents: list[Document], candidates: Candidates) -> ByTask:
+        """A model that finds entities has learnt to doubt a pair's arguments, even kept ones."""
+        kept = (
+            np.array([d.entities is not None for d in documents]) & self.model.spec.finds_entities
+        )
+        extra = KEPT_SHIFT * kept[candidates.owners[candidates.sentences("relation")]]
+        own = self.decoding.null_shifts
+        return {"entity": np.array(own["entity"]), "relation": own["relation"] + extra}
 
 
 def save_decoding(folder: Path, decoding: Decoding, rules: Rules) -> None:

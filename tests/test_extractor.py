@@ -1,14 +1,17 @@
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import count, islice
 from unittest import mock
 
 import pytest
 import torch
+from scipy.special import logit
 
 import jpgraph
 from jpgraph.atoms import claims_of
+from jpgraph.extractor import Decoding
 
 
 def atoms(documents):
@@ -19,6 +22,17 @@ def test_a_stream_yields_before_its_input_ends(extractor, labeled, monkeypatch):
     monkeypatch.setattr("jpgraph.chunking.CHARACTERS_AT_ONCE", 100)
     endless = (labeled[index % len(labeled)].text for index in count())
     assert atoms(islice(extractor.stream(endless), 9)) == atoms(extractor.predict(labeled[:9]))
+
+
+def test_a_relation_is_surer_between_kept_entities(extractor, labeled):
+    shifts = {"entity": 0, "relation": -6}  # So that null holds all the doubt.
+    plain = replace(extractor, decoding=Decoding(null_shifts=shifts))
+    found = next(document for document in plain.predict(labeled) if document.relations)
+    (kept,) = plain.predict(found, keep_entities=True)
+    assert kept.triples()[0] == found.triples()[0]
+    assert logit(kept.relations[0].score) == pytest.approx(
+        logit(found.relations[0].score) + 1, abs=0.2
+    )
 
 
 def test_several_threads_find_what_one_does(extractor, labeled, monkeypatch):

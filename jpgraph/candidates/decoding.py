@@ -1,6 +1,5 @@
 """From class probabilities to claims about each sentence."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -17,12 +16,15 @@ MIN_ALTERNATIVE = 0.01
 """The probability that a runner-up label needs in order to be reported."""
 
 
-def shifted(scores: ByTask, shifts: Mapping[Task, float]) -> ByTask:
-    """Lower each task's null logit. A model trained on little gold is too quick to say "none"."""
+def shifted(scores: ByTask, shifts: Mapping[Task, float] | ByTask) -> ByTask:
+    """Lower each task's null logit. A model trained on little gold is too quick to say "none".
+
+    A task has one shift, or one for each candidate.
+    """
     result = {}
     for task, probabilities in scores.items():
         odds = probabilities.copy()
-        odds[:, NULL] *= math.exp(-shifts[task])
+        odds[:, NULL] *= np.exp(-shifts[task]).astype(odds.dtype)
         result[task] = odds / odds.sum(1, keepdims=True)
     return result
 
