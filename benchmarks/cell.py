@@ -69,7 +69,7 @@ class Cell:
         else:
             shared = Cell(self.corpus, self.fraction, "supervised", self.seed)
             unlabeled = spoiled(unlabeled, self.pool, self.seed)
-            if not folder.exists() and _alike(shared.settings, self.settings):
+            if not folder.exists() and shared.settings.baseline == self.settings.baseline:
                 jpgraph.train(labeled, [], runs / shared.name, settings=shared.settings)
                 _borrow_baseline(
                     Run.load(runs / shared.name), folder, Inputs(labeled, unlabeled), self.settings
@@ -95,13 +95,6 @@ class Cell:
             if run.settings.last_round and self.pool == "own"
             else None,
         }
-
-
-def _alike(one: jpgraph.Settings, other: jpgraph.Settings) -> bool:
-    """Whether the two train the same baseline."""
-    return all(
-        getattr(one, name) == getattr(other, name) for name in ("encoder", "model", "training")
-    )
 
 
 def _borrow_baseline(source: Run, folder: Path, inputs: Inputs, settings: jpgraph.Settings) -> None:

@@ -141,6 +141,11 @@ class Settings(_Section):
     def last_round(self) -> int:
         return 0 if self.method == "supervised" else self.rounds
 
+    @property
+    def baseline(self) -> tuple[object, ...]:
+        """The settings that decide the baseline's weights."""
+        return self.encoder, self.seed, self.precision, self.model, self.training
+
     def for_companion(self) -> Self | None:
         """The settings that train the companion, if the run has one.
 

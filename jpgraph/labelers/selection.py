@@ -100,27 +100,17 @@ class Reading:
         evidence, candidates = self.evidence, self.evidence.candidates
         failures = np.array([verdict.failure or KEPT for verdict in self.verdicts])
         reasons = np.where((failures == KEPT) & left_out, "uncertain", failures)
-        unreached = {task: self.scores[task].sum(1) == 0 for task in TASKS}
-        confidence = {task: self.confidence(task) for task in TASKS}
-        # A pair of an entity and a near miss is null, whatever the pair head thinks. It teaches
-        # that head to check its arguments. A pair of two near misses teaches nothing new.
-        missing = self.labels["entity"][candidates.pairs] == NULL
-        stray = (missing.sum(1) == 1) & ~unreached["entity"][candidates.pairs].any(1)
-        confidence["relation"][stray] = confidence["entity"][
-            candidates.pairs[stray][missing[stray]]
-        ]
-        for doubts in (uncertain, unreached):
-            doubts["relation"] = doubts["relation"] & ~stray
-        lacks_argument = {
-            "entity": np.zeros_like(uncertain["entity"]),
-            "relation": missing.any(1) & ~stray,
-        }
+        confidence, strays = {task: self.confidence(task) for task in TASKS}, self._strays()
+        confidence["relation"][strays.index] = strays
+        lacks_argument = (self.labels["entity"][candidates.pairs] == NULL).any(1)
         tables = {}
         for task in TASKS:
+            rows, paired = np.arange(len(self.labels[task])), task == "relation"
             causes = {
                 "sentence": reasons[candidates.sentences(task)] != KEPT,
-                "argument": lacks_argument[task],
-                "unreached": unreached[task],
+                KEPT: paired and np.isin(rows, strays.index),
+                "argument": paired and lacks_argument,
+                "unreached": self.scores[task].sum(1) == 0,
                 "uncertain": uncertain[task] | (self.labels[task] == UNKNOWN),
             }
             columns = {
@@ -128,8 +118,20 @@ class Reading:
                 "confidence": confidence[task],
                 "source": np.where(self.revised[task], "rules", evidence.settings.method),
                 "round": evidence.round,
-                "rejected": np.select(list(causes.values()), list(causes), KEPT),
+                "rejected": np.select(list(map(np.asarray, causes.values())), list(causes), KEPT),
             }
             tables[task] = pd.DataFrame(columns)[evidence.gold[task] == UNKNOWN]
         sentences = pd.DataFrame({"confidence": self.sentence_confidence, "rejected": reasons})
         return PseudoLabels(tables, sentences[evidence.pool], self.changes)
+
+    def _strays(self) -> pd.Series:
+        """The pairs of an entity and a near miss, by row, with the confidence that it is a miss.
+
+        Such a pair is null whatever the pair head thinks, and teaches that head to check its
+        arguments. A pair of two near misses teaches nothing new.
+        """
+        pairs = self.evidence.candidates.pairs
+        missing = self.labels["entity"][pairs] == NULL
+        reached = self.scores["entity"].any(1)[pairs].all(1)
+        rows = np.flatnonzero((missing.sum(1) == 1) & reached)
+        return pd.Series(self.confidence("entity")[pairs[rows][missing[rows]]], rows)

@@ -33,15 +33,7 @@ def fingerprints(manifest: Manifest, schema: Schema) -> dict[Artefact, str]:
     """For every artefact of a finished run, a hash of the settings and inputs behind it."""
     s, inputs = manifest.settings, manifest.inputs
     logic = schema, manifest.user_rules, s.rules
-    weights = digest(
-        inputs["labeled"],
-        schema.symmetric,
-        s.encoder,
-        s.seed,
-        s.precision,
-        s.model,
-        s.training,
-    )
+    weights = digest(inputs["labeled"], schema.symmetric, *s.baseline)
     prints = {Artefact("weights", 0): weights}
     second_view = None
     if companion := s.for_companion():

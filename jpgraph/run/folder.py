@@ -75,10 +75,21 @@ class Run:
 
     def corpus(self, count: int | None = None) -> list[Document]:
         """The first documents that candidates refer to: the labelled ones, then the unlabelled."""
-        return list(islice(chain(self._stream("labeled"), self._stream("unlabeled")), count))
+        return list(islice(chain(self.stream("labeled"), self.stream("unlabeled")), count))
 
     def documents(self, name: str) -> list[Document]:
-        return list(self._stream(name))
+        return list(self.stream(name))
+
+    def stream(self, name: str) -> Iterator[Document]:
+        if self.unsaved:
+            yield from getattr(self.unsaved, name)
+            return
+        path = self.path / "inputs" / f"{name}.jsonl"
+        with located(path), path.open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() != self.manifest.inputs[name]:
+                raise InputError("it has been altered. Repeat `jpgraph run` with the run's data.")
+        with path.open(encoding="utf-8", newline="") as text:
+            yield from jsonl.parse(Source(pieces_of(text)))
 
     def has(self, artefact: Artefact) -> bool:
         """Whether the artefact is there, and was made from today's settings and inputs."""
@@ -157,14 +168,3 @@ class Run:
     @cached_property
     def _prints(self) -> dict[Artefact, str]:
         return fingerprints(self.manifest, self.rules.schema)
-
-    def _stream(self, name: str) -> Iterator[Document]:
-        if self.unsaved:
-            yield from getattr(self.unsaved, name)
-            return
-        path = self.path / "inputs" / f"{name}.jsonl"
-        with located(path), path.open("rb") as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() != self.manifest.inputs[name]:
-                raise InputError("it has been altered. Repeat `jpgraph run` with the run's data.")
-        with path.open(encoding="utf-8", newline="") as text:
-            yield from jsonl.parse(Source(pieces_of(text)))

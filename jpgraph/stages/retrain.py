@@ -1,7 +1,7 @@
 """Stage 4: train on the gold and the pseudo-labels."""
 
 import logging
-from collections import Counter
+from itertools import chain, filterfalse
 
 from jpgraph.labelers import PseudoLabels
 from jpgraph.model.fitting import fit_pseudo, new_model
@@ -50,7 +50,9 @@ def trust(run: Run) -> float:
     if run.settings.retraining.restart:
         return 1
     classes = ModelSpec.load(run.folder(Artefact("weights", 0))).classes
-    characters: Counter[bool] = Counter()
-    for document in run.corpus():
-        characters[classes.fully_annotates(document)] += len(document.text)
-    return min(1, characters[False] / max(characters[True], 1))
+    labeled = run.documents("labeled")
+    gold, pool = sum(len(d.text) for d in labeled if classes.fully_annotates(d)), 0
+    for document in chain(filterfalse(classes.fully_annotates, labeled), run.stream("unlabeled")):
+        if (pool := pool + len(document.text)) >= gold:
+            return 1
+    return pool / gold
