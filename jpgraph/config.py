@@ -170,6 +170,7 @@ METHOD_DEFAULTS: dict[Method, Overrides] = {
         "propagation": {"c": 0.99, "coupling": 0.0, "prior": 0.0, "balance": 0.5},
     },
     "asper": {"rounds": 3},
+    "self-training": {"selection": {"threshold": 0.7}},
     "curriculum": {"rounds": 3, "retraining": {"restart": True}},
 }
 
