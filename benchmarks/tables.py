@@ -43,6 +43,7 @@ def _rows(table: Table, cell: Cell, result: dict[str, Any]) -> Iterator[tuple[st
     """The figures of the cell's method and, where it has the common one, of its baseline."""
     name = " ".join(cell.variant)
     if table == "cost":
+        name += f", {threads} cores" if (threads := result["hardware"]["threads"]) > 1 else ""
         yield name, {"Minutes": result["seconds"] / 60, "Peak GB": result["peak_gigabytes"]}
     elif table == "pseudo-labels":
         quality = (result["pseudo_labels"] or {}).items()

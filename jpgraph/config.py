@@ -16,6 +16,7 @@ Method: TypeAlias = Literal[
 Solver: TypeAlias = Literal["auto", "closed-form", "cg", "power"]
 Precision: TypeAlias = Literal["auto", "bf16", "fp32"]
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+Shift: TypeAlias = Annotated[float, Field(ge=-10, le=10)]
 Overrides: TypeAlias = Mapping[str, Any]
 
 DEFAULT_ENCODER = "FacebookAI/roberta-base"
@@ -33,18 +34,24 @@ class ModelSettings(_Section):
 
 
 class NullShifts(_Section):
-    entity: Annotated[float, Field(ge=-10, le=10)]
-    relation: Annotated[float, Field(ge=-10, le=10)]
+    entity: Shift
+    relation: Shift
 
 
 class DecodingSettings(_Section):
     baseline: NullShifts = NullShifts(entity=2.0, relation=1.5)
     retrained: NullShifts = NullShifts(entity=0.0, relation=1.5)
+    retrained_given: Shift = 0.0
 
-    def shifts(self, round: int) -> dict[Task, float]:
-        """The null shifts for a round's model, where round 0 is the baseline."""
+    def shifts(self, round: int, finds_entities: bool) -> dict[Task, float]:
+        """The null shifts for a round's model, where round 0 is the baseline.
+
+        A retrained model has learnt its teacher's shifts. Its pairs need one only to offset the
+        near misses that it was taught as null, and given entities have no near misses.
+        """
         shifts = self.retrained if round else self.baseline
-        return {"entity": shifts.entity, "relation": shifts.relation}
+        relation = self.retrained_given if round and not finds_entities else shifts.relation
+        return {"entity": shifts.entity, "relation": relation}
 
 
 class TrainingSettings(_Section):

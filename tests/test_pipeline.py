@@ -109,6 +109,15 @@ def test_a_single_task_goes_through_every_stage(tmp_path, labeled, settings, tas
     assert result.scores["model"][task]["micro"]["f1"] > 70
 
 
+@pytest.mark.parametrize(("given", "shift"), [(False, 1.5), (True, 0)])
+def test_only_near_misses_leave_a_retrained_model_a_shift(
+    tmp_path, labeled, settings, given, shift
+):
+    gold, pool, _ = jpgraph.split([replace(d, entities_given=given) for d in labeled], 0.25, 0)
+    result = jpgraph.train(gold, pool, tmp_path, settings=settings({"training": {"steps": 2}}))
+    assert jpgraph.Extractor.from_pretrained(result.model).decoding.null_shifts["relation"] == shift
+
+
 def test_gold_in_the_pool_changes_nothing(tmp_path, labeled, settings):
     gold, pool, hidden = jpgraph.split(labeled, 0.5, 0)
     hidden[0] = replace(hidden[0], relations=None)  # As a CoNLL file would have it.

@@ -24,11 +24,10 @@ def label(evidence: Evidence) -> PseudoLabels:
     settings, candidates = evidence.settings, evidence.candidates
     teacher = SpanModel.load(evidence.teacher, settings.device, settings.precision)
     corpus = teacher.prepare(evidence.documents)
+    shifts = settings.decoding.shifts(evidence.round - 1, teacher.spec.finds_entities)
 
     def scores_of(member: SpanModel) -> ByTask:
-        return shifted(
-            rescore(member, corpus, candidates).scores, settings.decoding.shifts(evidence.round - 1)
-        )
+        return shifted(rescore(member, corpus, candidates).scores, shifts)
 
     committee = [teacher, *(_bootstrapped(evidence, teacher, number) for number in (1, 2))]
     opinions = [evidence.scores, *map(scores_of, committee[1:])]

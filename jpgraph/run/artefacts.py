@@ -32,6 +32,10 @@ class Artefact(NamedTuple):
 def fingerprints(manifest: Manifest, schema: Schema) -> dict[Artefact, str]:
     """For every artefact of a finished run, a hash of the settings and inputs behind it."""
     s, inputs = manifest.settings, manifest.inputs
+
+    def shifts(round: int) -> object:
+        return [s.decoding.shifts(round, finds_entities) for finds_entities in (True, False)]
+
     logic = schema, manifest.user_rules, s.rules
     weights = digest(inputs["labeled"], schema.symmetric, *s.baseline)
     prints = {Artefact("weights", 0): weights}
@@ -39,7 +43,7 @@ def fingerprints(manifest: Manifest, schema: Schema) -> dict[Artefact, str]:
     if companion := s.for_companion():
         prints[Artefact("companion")] = second_view = digest(weights, companion.encoder)
     for round in range(1, s.last_round + 1):
-        encoding = s.decoding.shifts(round - 1), s.graph.features, s.memory, second_view
+        encoding = shifts(round - 1), s.graph.features, s.memory, second_view
         latest = digest(weights, inputs["unlabeled"], encoding)
         prints[Artefact("candidates", round)] = latest
         if s.uses_graph:
@@ -62,6 +66,6 @@ def fingerprints(manifest: Manifest, schema: Schema) -> dict[Artefact, str]:
     published = {Artefact("baseline"): 0, Artefact("model"): s.last_round}
     for artefact, round in published.items():
         source = prints[Artefact("weights", round)]
-        prints[artefact] = digest(source, s.decoding.shifts(round), logic, inputs["dev"], held_out)
+        prints[artefact] = digest(source, shifts(round), logic, inputs["dev"], held_out)
     prints[Artefact("evaluation")] = digest([prints[a] for a in published], inputs["test"])
     return prints

@@ -103,7 +103,8 @@ def _scored(
     run: Run, round: int, panel: Panel, parts: list[list[Document]]
 ) -> Generator[Scored | None]:
     settings = run.settings
-    work = partial(_score, settings.graph.features, settings.decoding.shifts(round - 1))
+    shifts = settings.decoding.shifts(round - 1, panel.teacher.spec.finds_entities)
+    work = partial(_score, settings.graph.features, shifts)
     if settings.ray == "off":
         yield from (work(panel, part) for part in parts)
     else:

@@ -55,7 +55,8 @@ def _hold_out(run: Run) -> Estimate:
     chosen = set(random.Random(settings.seed).sample(texts, round(HELD_OUT * len(texts))))
     held_out, rest = ([d for d in gold if (d.text in chosen) == side] for side in (True, False))
     log.info("Holding out %d labelled documents, to estimate the quality.", len(held_out))
-    decoding = Decoding(null_shifts=settings.decoding.shifts(0), rules=settings.rules)
+    shifts = settings.decoding.shifts(0, spec.finds_entities)
+    decoding = Decoding(null_shifts=shifts, rules=settings.rules)
     model = fit_gold(rest, spec, settings, EFFORT, run.checkpoints(Artefact("estimate")))
     found = Extractor(model, run.rules, decoding).predict(held_out)
     return Estimate(

@@ -9,6 +9,7 @@ from jpgraph.extractor import Decoding, Extractor, save_decoding
 from jpgraph.files import share
 from jpgraph.integrity import CHECKSUMS
 from jpgraph.model.span_model import SpanModel
+from jpgraph.model.spec import ModelSpec
 from jpgraph.run import Artefact, Run
 from jpgraph.run.origin import ORIGIN
 from jpgraph.stages.estimate import estimate
@@ -20,9 +21,10 @@ def publish(run: Run, artefact: Artefact, round: int) -> None:
     if run.has(artefact):
         return
     settings, weights = run.settings, run.folder(Artefact("weights", round))
-    shifts = settings.decoding.shifts(0)
+    finds_entities = ModelSpec.load(weights).finds_entities
+    shifts = settings.decoding.shifts(0, finds_entities)
     if round:
-        moved, retrained = trust(run), settings.decoding.shifts(round)
+        moved, retrained = trust(run), settings.decoding.shifts(round, finds_entities)
         shifts = {task: (1 - moved) * shifts[task] + moved * retrained[task] for task in shifts}
     decoding = Decoding(null_shifts=shifts, rules=settings.rules)
     if dev := run.documents("dev"):
