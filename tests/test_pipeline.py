@@ -78,7 +78,7 @@ def test_without_propagation_or_rules_the_default_is_self_training(redo, run):
     off = {"propagation": {"entities": False, "relations": False}}
     tables = []
     for overrides in (off, {"method": "self-training"}):
-        redo(overrides | {"rules": {"enabled": False}, "rounds": 1})
+        redo(overrides | {"rules": {"enabled": False}, "selection": {"threshold": 0.5}})
         tables.append(
             PseudoLabels.load(run / "round-1/labels").tables["entity"].drop(columns="source")
         )

@@ -132,6 +132,6 @@ class Reading:
         """
         pairs = self.evidence.candidates.pairs
         missing = self.labels["entity"][pairs] == NULL
-        reached = self.scores["entity"].any(1)[pairs].all(1)
+        reached = self.scores["entity"].sum(1)[pairs].all(1)
         rows = np.flatnonzero((missing.sum(1) == 1) & reached)
         return pd.Series(self.confidence("entity")[pairs[rows][missing[rows]]], rows)
