@@ -100,16 +100,18 @@ class Reading:
         evidence, candidates = self.evidence, self.evidence.candidates
         failures = np.array([verdict.failure or KEPT for verdict in self.verdicts])
         reasons = np.where((failures == KEPT) & left_out, "uncertain", failures)
-        confidence, strays = {task: self.confidence(task) for task in TASKS}, self._strays()
-        confidence["relation"][strays.index] = strays
-        lacks_argument = (self.labels["entity"][candidates.pairs] == NULL).any(1)
+        confidence = {task: self.confidence(task) for task in TASKS}
+        missing = self.labels["entity"][candidates.pairs] == NULL
+        strays = self._strays(missing)
+        near_misses = candidates.pairs[strays][missing[strays]]
+        confidence["relation"][strays] = confidence["entity"][near_misses]
         tables = {}
         for task in TASKS:
-            rows, paired = np.arange(len(self.labels[task])), task == "relation"
+            paired = task == "relation"
             causes = {
                 "sentence": reasons[candidates.sentences(task)] != KEPT,
-                KEPT: paired and np.isin(rows, strays.index),
-                "argument": paired and lacks_argument,
+                KEPT: paired and strays,
+                "argument": paired and missing.any(1),
                 "unreached": self.scores[task].sum(1) == 0,
                 "uncertain": uncertain[task] | (self.labels[task] == UNKNOWN),
             }
@@ -124,14 +126,11 @@ class Reading:
         sentences = pd.DataFrame({"confidence": self.sentence_confidence, "rejected": reasons})
         return PseudoLabels(tables, sentences[evidence.pool], self.changes)
 
-    def _strays(self) -> pd.Series:
-        """The pairs of an entity and a near miss, by row, with the confidence that it is a miss.
+    def _strays(self, missing: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Which pairs join an entity and a near miss, given which of their spans are null.
 
         Such a pair is null whatever the pair head thinks, and teaches that head to check its
         arguments. A pair of two near misses teaches nothing new.
         """
-        pairs = self.evidence.candidates.pairs
-        missing = self.labels["entity"][pairs] == NULL
-        reached = self.scores["entity"].sum(1)[pairs].all(1)
-        rows = np.flatnonzero((missing.sum(1) == 1) & reached)
-        return pd.Series(self.confidence("entity")[pairs[rows][missing[rows]]], rows)
+        reached = self.scores["entity"].sum(1)[self.evidence.candidates.pairs].all(1)
+        return (missing.sum(1) == 1) & reached
