@@ -10,7 +10,8 @@ import typer
 
 from benchmarks.cell import Cell
 from benchmarks.corpora import Pool
-from benchmarks.tables import RESULTS, Table, markdown
+from benchmarks.curves import learning_curves
+from benchmarks.tables import RESULTS, Table, figures, markdown
 from jpgraph import Settings
 from jpgraph.files import write_text
 
@@ -57,6 +58,12 @@ def run(
 def table(name: Annotated[Table, typer.Argument()] = "test", results: Path = RESULTS) -> None:
     """Print a table of the results as Markdown."""
     typer.echo(markdown(name, results))
+
+
+@app.command()
+def plot(out: Path = Path("docs/shares.png"), results: Path = RESULTS) -> None:
+    """Plot test F1 against the share of labels, for the default and its baseline."""
+    learning_curves(figures("test", results)).savefig(out, dpi=90)
 
 
 if __name__ == "__main__":

@@ -25,18 +25,23 @@ SCORES = {
 
 def markdown(table: Table, results: Path = RESULTS) -> str:
     """Each figure is the mean ± the deviation over the seeds."""
+    if (frame := figures(table, results)).empty:
+        return f"No result has {table} figures."
+    groups = frame.drop(columns="seed").dropna(axis="columns", how="all").groupby(KEYS)
+    summary = groups.agg(_mean_and_deviation).assign(Splits=groups.size()).reset_index()
+    summary["Labels"] = summary["Labels"].map("{:.0%}".format)
+    return summary.to_markdown(index=False, disable_numparse=True)
+
+
+def figures(table: Table, results: Path = RESULTS) -> pd.DataFrame:
+    """One row for each corpus, share of labels, method and seed."""
     rows = []
     for path in sorted(results.glob("*_seed*.json")):
         result = json.loads(path.read_bytes())
         cell = Cell.of(result)
-        split = {"Corpus": cell.corpus, "Labels": f"{cell.fraction:.0%}", "seed": cell.seed}
+        split = {"Corpus": cell.corpus, "Labels": cell.fraction, "seed": cell.seed}
         rows += [split | {"Method": name} | row for name, row in _rows(table, cell, result) if row]
-    if not rows:
-        return f"No result has {table} figures."
-    frame = pd.DataFrame(rows).drop_duplicates([*KEYS, "seed"]).drop(columns="seed")
-    groups = frame.dropna(axis="columns", how="all").groupby(KEYS)
-    summary = groups.agg(_mean_and_deviation).assign(Splits=groups.size())
-    return summary.reset_index().to_markdown(index=False, disable_numparse=True)
+    return pd.DataFrame(rows).drop_duplicates([*KEYS, "seed"])
 
 
 def _rows(table: Table, cell: Cell, result: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:

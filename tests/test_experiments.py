@@ -1,11 +1,13 @@
 import json
 
+import pandas as pd
 import pytest
 
 import jpgraph
 from benchmarks.cell import Cell
 from benchmarks.corpora import CORPORA, spoiled
-from benchmarks.tables import markdown
+from benchmarks.curves import learning_curves, matching_share
+from benchmarks.tables import figures, markdown
 
 
 def test_methods_share_a_baseline_and_the_bound_sees_the_hidden_gold(
@@ -59,3 +61,19 @@ def test_a_spoiled_pool_keeps_its_size():
     foreign, copies = ([d.text for d in spoiled(pool, how, 0)] for how in ("foreign", "copies"))
     assert (len(foreign), sum(text in own for text in foreign)) == (830, 166)
     assert (len(copies), len(set(copies))) == (820, 41)
+
+
+@pytest.mark.parametrize(("f1", "share"), [(55, 0.1), (60, 0.2), (65, 0.8), (49, None), (71, None)])
+def test_the_baseline_matches_a_score_between_its_measured_shares(f1, share):
+    baseline = pd.Series({0.05: 50, 0.2: 60, 0.4: 58, 1.6: 70})
+    assert matching_share(baseline, f1) == pytest.approx(share)
+
+
+def test_the_plot_marks_the_labels_that_the_baseline_needs_on_the_first_split(tmp_path):
+    for fraction, seed, f1 in [(0.05, 0, 50), (0.05, 1, 0), (0.2, 0, 60)]:
+        scores = {"test": {"baseline": {"entities": f1}, "model": {"entities": f1 + 5}}}
+        cell = Cell("c", fraction, "jpgraph", seed)
+        (tmp_path / f"{cell.name}.json").write_text(json.dumps(vars(cell) | {"scores": scores}))
+    [panel] = learning_curves(figures("test", tmp_path)).axes
+    assert [list(line.get_ydata()) for line in panel.lines] == [[55, 65], [50, 60]]
+    assert [note.get_text() for note in panel.texts] == ["10%"]
