@@ -51,8 +51,9 @@ def print_before_and_after(title: str, scores: dict[str, Any]) -> None:
             scores[model][task] if task == SEMEVAL else scores[model][task]["micro"]["f1"]
             for model in ("baseline", "model")
         )
-        rows.append([_title(task), before, after, after - before])
-    print_table([title, "Labelled only", "Final model", "Gain"], rows)
+        gold = scores["model"]["relations" if task == SEMEVAL else task]["micro"]["gold"]
+        rows.append([_title(task), before, after, after - before, gold])
+    print_table([title, "Labelled only", "Final model", "Gain", "Gold"], rows)
 
 
 def print_findings(document: "Document") -> None:

@@ -152,6 +152,7 @@ def demo(
 
     result = train_demo(out)
     _report(result)
+    echo("On so small a test set, a gain or a loss of a few points is noise.")
     found = jpgraph.Extractor.from_pretrained(result.model).predict(NEW_SENTENCES)
     echo("\nFrom these new sentences:\n\n" + "\n".join(f"  {text}" for text in NEW_SENTENCES))
     print_table(["Head", "Relation", "Tail"], [triple for d in found for triple in d.triples()])

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -121,6 +122,6 @@ def test_the_demo_prints_scores_and_triples(cli, settings, tmp_path, monkeypatch
     monkeypatch.setattr(
         "jpgraph.demo.NEW_SENTENCES", ["The giant panda lives on little else but bamboo."]
     )
-    output = cli("demo", "--out", tmp_path).stdout
-    assert "Final model" in output
-    assert "giant panda eats bamboo" in " ".join(output.split())
+    output = " ".join(cli("demo", "--out", tmp_path).stdout.split())
+    assert re.search(r"Final model Gain Gold \S+ Entities( -?[\d.]+){3} 55 ", output)
+    assert "giant panda eats bamboo" in output
