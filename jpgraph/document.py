@@ -97,10 +97,16 @@ class Document:
         if self.annotated is not None:
             _check_stretches(self, self.annotated)
 
+    def annotates(self, task: Task) -> bool:
+        """Whether it gives the answer to a task. Given entities are part of the question."""
+        if task == "entity":
+            return self.entities is not None and not self.entities_given
+        return self.relations is not None
+
     @property
     def labeled(self) -> bool:
         """Whether it is annotated, even if only to say that there is nothing in it."""
-        return self.relations is not None or not (self.entities is None or self.entities_given)
+        return self.annotates("entity") or self.annotates("relation")
 
     @property
     def scored(self) -> bool:

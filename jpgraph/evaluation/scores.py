@@ -98,8 +98,8 @@ def evaluate(
 ) -> Evaluation:
     """Score predictions. A `symmetric` relation counts once, in either direction."""
     pairs = list(aligned(gold, predicted))
-    with_entities = [(g, p) for g, p in pairs if g.entities is not None and not g.entities_given]
-    with_relations = [(g, p) for g, p in pairs if g.relations is not None]
+    with_entities = [(g, p) for g, p in pairs if g.annotates("entity")]
+    with_relations = [(g, p) for g, p in pairs if g.annotates("relation")]
     if not with_entities and not with_relations:
         raise InputError("the gold has no annotations. Give the annotated file first.")
 

@@ -89,17 +89,13 @@ def confusions(
     """How often each gold label met each predicted one, on the same span or pair."""
     counts: dict[Task, Counter[tuple[str, str]]] = {task: Counter() for task in TASKS}
     for pair in aligned(gold, predicted):
-        judged = {
-            "entity": pair[0].entities is not None and not pair[0].entities_given,
-            "relation": pair[0].relations is not None,
-        }
         sides: dict[tuple[Span, ...], tuple[set[str], set[str]]] = {}
         for side, document in enumerate(pair):
             for atom in claims_of(document):
                 spans = tuple(sorted(atom.spans)) if atom.label in symmetric else atom.spans
                 sides.setdefault(spans, (set(), set()))[side].add(atom.label)
         for spans, labels in sides.items():
-            if judged[task := TASKS[len(spans) - 1]]:
+            if pair[0].annotates(task := TASKS[len(spans) - 1]):
                 expected, found = (" + ".join(sorted(held)) or NONE for held in labels)
                 counts[task][expected, found] += 1
     return counts
