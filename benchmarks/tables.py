@@ -12,6 +12,7 @@ from benchmarks.cell import UPPER_BOUND, Cell
 Table: TypeAlias = Literal["test", "dev", "pseudo-labels", "cost"]
 
 RESULTS = Path(__file__).parent / "results"
+PUBLISHED = Path(__file__).parent / "published.csv"
 KEYS = ["Corpus", "Labels", "Method"]
 SCORES = {
     "entities": "E",
@@ -24,13 +25,17 @@ SCORES = {
 
 
 def markdown(table: Table, results: Path = RESULTS) -> str:
-    """Each figure is the mean ± the deviation over the seeds."""
+    """Each figure is the mean ± the deviation over the seeds.
+
+    Test scores come as a table for each corpus, with the papers' figures in italics.
+    """
     if (frame := figures(table, results)).empty:
         return f"No result has {table} figures."
-    groups = frame.drop(columns="seed").dropna(axis="columns", how="all").groupby(KEYS)
-    summary = groups.agg(_mean_and_deviation).assign(Splits=groups.size()).reset_index()
-    summary["Labels"] = summary["Labels"].map("{:.0%}".format)
-    return summary.to_markdown(index=False, disable_numparse=True)
+    groups = frame.drop(columns="seed").groupby(KEYS)
+    summary = groups.agg(_mean_and_deviation).assign(Splits=groups.size().map(str)).reset_index()
+    if table != "test":
+        return _render(summary)
+    return "\n\n".join(_render(own) for _, own in _beside_published(summary).groupby("Corpus"))
 
 
 def figures(table: Table, results: Path = RESULTS) -> pd.DataFrame:
@@ -61,7 +66,21 @@ def _rows(table: Table, cell: Cell, result: dict[str, Any]) -> Iterator[tuple[st
             yield method, {column: scores[model].get(key) for key, column in SCORES.items()}
 
 
-def _mean_and_deviation(values: pd.Series) -> str:
+def _beside_published(summary: pd.DataFrame) -> pd.DataFrame:
+    """Follow our rows for each corpus and share of labels with those of the papers."""
+    published = pd.read_csv(PUBLISHED, dtype=str).astype({"Labels": float})
+    published = published.merge(summary[["Corpus", "Labels"]].drop_duplicates())
+    published["Method"] = published["Method"].map("*{}*".format)
+    return pd.concat([summary, published]).sort_values("Labels", kind="stable")
+
+
+def _render(summary: pd.DataFrame) -> str:
+    shown = summary.assign(Labels=summary["Labels"].map("{:.0%}".format))
+    shown = shown.dropna(axis="columns", how="all").fillna("")
+    return shown.to_markdown(index=False, disable_numparse=True)
+
+
+def _mean_and_deviation(values: pd.Series) -> str | None:
     if values.isna().all():
-        return ""
+        return None
     return f"{values.mean():.1f}" + (f" ± {values.std():.1f}" if len(values) > 1 else "")

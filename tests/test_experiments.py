@@ -54,6 +54,22 @@ def test_the_table_gives_the_mean_and_the_deviation_over_seeds(tmp_path):
     ]
 
 
+def test_published_figures_follow_ours_at_the_shares_that_were_measured(tmp_path):
+    for corpus, fraction in [("conll03", 0.05), ("conll03", 0.3), ("semeval", 0.1)]:
+        task = "relations" if corpus == "semeval" else "entities"
+        cell = Cell(corpus, fraction, "gold", 0)
+        result = vars(cell) | {"scores": {"test": {"model": {task: 90}}}}
+        (tmp_path / f"{cell.name}.json").write_text(json.dumps(result))
+    first, second = markdown("test", tmp_path).split("\n\n")
+    assert [" ".join(row.split()) for row in first.splitlines()[2:]] == [
+        "| conll03 | 5% | gold | 90.0 | 1 |",
+        "| conll03 | 5% | *Jointprop* | 87.68 | |",
+        "| conll03 | 30% | gold | 90.0 | 1 |",
+        "| conll03 | 30% | *Jointprop* | 90.87 | |",
+    ]
+    assert second.split()[1:10:2] == ["Corpus", "Labels", "Method", "R", "Splits"]
+
+
 @pytest.mark.usefixtures("data")
 def test_a_spoiled_pool_keeps_its_size():
     pool = CORPORA["conll04"].split(0.1, 0).unlabeled
