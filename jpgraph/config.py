@@ -178,7 +178,12 @@ METHOD_DEFAULTS: dict[Method, Overrides] = {
     },
     "asper": {"rounds": 3},
     "self-training": {"selection": {"threshold": 0.7}},
-    "curriculum": {"rounds": 3, "retraining": {"restart": True}},
+    "curriculum": {
+        "rounds": 3,
+        "retraining": {"restart": True},
+        # A restarted model says "none" as readily as the baseline, and each round would lose more.
+        "decoding": {"retrained": {"entity": 2.0, "relation": 2.25}},
+    },
 }
 
 PRESETS: dict[str, Overrides] = {
