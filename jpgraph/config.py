@@ -181,8 +181,8 @@ METHOD_DEFAULTS: dict[Method, Overrides] = {
     "curriculum": {
         "rounds": 3,
         "retraining": {"restart": True},
-        # A restarted model says "none" as readily as the baseline, and each round would lose more.
-        "decoding": {"retrained": {"entity": 2.0, "relation": 2.25}},
+        # Each round passes its bias on to the next. At these, the number of labels holds steady.
+        "decoding": {"retrained": {"entity": 1.0, "relation": 1.9}},
     },
 }
 
