@@ -181,7 +181,7 @@ METHOD_DEFAULTS: dict[Method, Overrides] = {
     "curriculum": {
         "rounds": 3,
         "retraining": {"restart": True},
-        # Each round passes its bias on to the next. At these, the number of labels holds steady.
+        # A restarted model needs higher shifts, but each round passes its bias on to the next.
         "decoding": {"retrained": {"entity": 1.0, "relation": 1.9}},
     },
 }
