@@ -170,20 +170,21 @@ class Settings(_Section):
             return self.model_validate(reduce(_merge, overrides, self.model_dump()))
 
 
+# Whole sentences teach every miss as "none", so at the usual shifts each round would find less.
+_GROWING_ROUNDS: Overrides = {
+    "rounds": 3,
+    "decoding": {"retrained": {"entity": 1.0, "relation": 1.9}},
+}
+
 METHOD_DEFAULTS: dict[Method, Overrides] = {
     "jointprop": {
         "companion": "none",
         "graph": {"neighbors": 20},
         "propagation": {"c": 0.99, "coupling": 0.0, "prior": 0.0, "balance": 0.5},
     },
-    "asper": {"rounds": 3},
+    "asper": _GROWING_ROUNDS,
     "self-training": {"selection": {"threshold": 0.7}},
-    "curriculum": {
-        "rounds": 3,
-        "retraining": {"restart": True},
-        # A restarted model needs higher shifts, but each round passes its bias on to the next.
-        "decoding": {"retrained": {"entity": 1.0, "relation": 1.9}},
-    },
+    "curriculum": {**_GROWING_ROUNDS, "retraining": {"restart": True}},
 }
 
 PRESETS: dict[str, Overrides] = {
