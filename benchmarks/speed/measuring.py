@@ -6,6 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
+import torch
+
 from benchmarks.machine import peak_gigabytes
 from benchmarks.timings import Row
 
@@ -14,12 +16,19 @@ PATIENCE = 8.0
 """The seconds after which no further pass begins."""
 
 
+def clock() -> float:
+    """The time, once a GPU that is in use has finished its queue."""
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+    return time.perf_counter()
+
+
 def median_seconds(work: Callable[[], object]) -> float:
     seconds: list[float] = []
     while len(seconds) < PASSES and sum(seconds) < PATIENCE:
-        start = time.perf_counter()
+        start = clock()
         work()
-        seconds.append(time.perf_counter() - start)
+        seconds.append(clock() - start)
     return statistics.median(seconds)
 
 

@@ -15,6 +15,7 @@ from benchmarks.corpora import CORPORA
 from benchmarks.speed.measuring import compared, isolated, median_seconds
 from benchmarks.timings import Row
 from jpgraph.config import Precision
+from jpgraph.model.hardware import choose_device
 
 WITHOUT_AVX512 = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
 GLINER_LABELS = ["person", "organization", "location", "other"]
@@ -26,11 +27,12 @@ def compare(model: Path, student: Path | None, corpus: str) -> list[Row]:
     texts = [d.text[start:end] for d in documents for start, end in d.sentences or []]
     gold, encoder = documents if corpus == "conll04" else None, model / "encoder"
     rows = {"Bare encoder, fp32, batches of 32": isolated(bare_encoder, texts, encoder)}
-    if gold and find_spec("gliner"):
-        rows["GLiNER, torch"] = isolated(gliner, texts, encoder, "torch")
-        rows["GLiNER, ONNX int8"] = isolated(gliner, texts, encoder, "onnx")
-    with mock.patch.dict(os.environ, WITHOUT_AVX512):
-        rows["jpgraph, fp32, AVX2 only"] = isolated(ours, texts, gold, model, "fp32")
+    if choose_device().type == "cpu":
+        if gold and find_spec("gliner"):
+            rows["GLiNER, torch"] = isolated(gliner, texts, encoder, "torch")
+            rows["GLiNER, ONNX int8"] = isolated(gliner, texts, encoder, "onnx")
+        with mock.patch.dict(os.environ, WITHOUT_AVX512):
+            rows["jpgraph, fp32, AVX2 only"] = isolated(ours, texts, gold, model, "fp32")
     rows["jpgraph"] = isolated(ours, texts, gold, model, "auto")
     if student:
         rows["jpgraph, distilled"] = isolated(ours, texts, gold, student, "auto")
@@ -52,11 +54,13 @@ def bare_encoder(texts: list[str], encoder: Path) -> Row:
     from transformers import AutoModel, AutoTokenizer
 
     tokenizer, model = AutoTokenizer.from_pretrained(encoder), AutoModel.from_pretrained(encoder)
+    model.to(device := choose_device())
 
     @torch.inference_mode()
     def encode(texts: list[str]) -> None:
         for first in range(0, len(texts), 32):
-            model(**tokenizer(texts[first : first + 32], padding=True, return_tensors="pt"))
+            batch = tokenizer(texts[first : first + 32], padding=True, return_tensors="pt")
+            model(**batch.to(device))
 
     return _rate(encode, texts)
 
