@@ -7,7 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-BASELINE, DEFAULT = "supervised", "jpgraph"
+from benchmarks.tables import BASELINE, DEFAULT
+
 TASKS = {"E": "entities", "R": "relations"}
 COLUMNS = 3
 

@@ -13,6 +13,7 @@ Table: TypeAlias = Literal["test", "dev", "pseudo-labels", "cost"]
 
 RESULTS = Path(__file__).parent / "results"
 PUBLISHED = Path(__file__).parent / "published.csv"
+BASELINE, DEFAULT = "supervised", "jpgraph"
 KEYS = ["Corpus", "Labels", "Method"]
 SCORES = {
     "entities": "E",
@@ -39,10 +40,13 @@ def markdown(table: Table, results: Path = RESULTS) -> str:
 
 
 def figures(table: Table, results: Path = RESULTS) -> pd.DataFrame:
-    """One row for each corpus, share of labels, method and seed."""
+    """One row for each corpus, share of labels, method and seed.
+
+    Machines train different baselines from one seed, so the default's is the one that is shown.
+    """
     rows = []
-    for path in sorted(results.glob("*_seed*.json")):
-        result = json.loads(path.read_bytes())
+    found = [json.loads(path.read_bytes()) for path in sorted(results.glob("*_seed*.json"))]
+    for result in sorted(found, key=lambda result: Cell.of(result).variant != [DEFAULT]):
         cell = Cell.of(result)
         split = {"Corpus": cell.corpus, "Labels": cell.fraction, "seed": cell.seed}
         rows += [split | {"Method": name} | row for name, row in _rows(table, cell, result) if row]
@@ -53,17 +57,27 @@ def _rows(table: Table, cell: Cell, result: dict[str, Any]) -> Iterator[tuple[st
     """The figures of the cell's method and, where it has the common one, of its baseline."""
     name = " ".join(cell.variant)
     if table == "cost":
-        name += f", {threads} cores" if (threads := result["hardware"]["threads"]) > 1 else ""
-        yield name, {"Minutes": result["seconds"] / 60, "Peak GB": result["peak_gigabytes"]}
+        cost = {"Minutes": result["seconds"] / 60, "Peak GB": result["peak_gigabytes"]}
+        yield ", ".join([name, *_unusual(result["hardware"])]), cost
     elif table == "pseudo-labels":
         quality = (result["pseudo_labels"] or {}).items()
         measures = "precision", "recall"
         yield name, {f"{t[0].upper()} {m}": own[m] for t, own in quality for m in measures}
     elif scores := result["scores"].get(table):
         common = cell.method != UPPER_BOUND and not cell.assignments and not cell.preset
-        models = {name: "model"} | ({"supervised": "baseline"} if common else {})
+        models = {name: "model"} | ({BASELINE: "baseline"} if common else {})
         for method, model in models.items():
             yield method, {column: scores[model].get(key) for key, column in SCORES.items()}
+
+
+def _unusual(hardware: dict[str, Any]) -> Iterator[str]:
+    """How a machine differs from one CPU core with bf16, so that unlike times are not averaged."""
+    if hardware["device"] != "cpu":
+        yield "GPU"
+    elif hardware["threads"] > 1:
+        yield f"{hardware['threads']} cores"
+    if not hardware["bf16"]:
+        yield "fp32"
 
 
 def _beside_published(summary: pd.DataFrame) -> pd.DataFrame:

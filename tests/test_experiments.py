@@ -54,6 +54,25 @@ def test_the_table_gives_the_mean_and_the_deviation_over_seeds(tmp_path):
     ]
 
 
+def test_results_from_another_machine_change_neither_the_baseline_nor_its_cost(tmp_path):
+    for method, seed, device, figure in [
+        ("asper", 0, "H100", 60),
+        ("asper", 1, "cpu", 120),
+        ("jpgraph", 0, "cpu", 180),
+    ]:
+        cell = Cell("c", 0.1, method, seed)
+        result = vars(cell) | {
+            "scores": {"test": {"baseline": {"entities": figure}, "model": {"entities": 0}}},
+            "hardware": {"device": device, "threads": 1, "bf16": True},
+            "seconds": figure,
+            "peak_gigabytes": 1,
+        }
+        (tmp_path / f"{cell.name}.json").write_text(json.dumps(result))
+    scores, cost = (figures(t, tmp_path).set_index(["Method", "seed"]) for t in ("test", "cost"))
+    assert scores["E"]["supervised"].to_dict() == {0: 180, 1: 120}
+    assert cost["Minutes"].to_dict() == {("asper, GPU", 0): 1, ("asper", 1): 2, ("jpgraph", 0): 3}
+
+
 def test_published_figures_follow_ours_at_the_shares_that_were_measured(tmp_path):
     for corpus, fraction in [("conll03", 0.05), ("conll03", 0.3), ("semeval", 0.1)]:
         task = "relations" if corpus == "semeval" else "entities"
