@@ -17,7 +17,7 @@ from jpgraph.document import TASKS, Span
 
 LABELED, FLIPPED, READ = 0.1, 0.05, 0.1
 
-Place = tuple[int, tuple[Span, ...]]
+type Place = tuple[int, tuple[Span, ...]]
 
 
 def flip(

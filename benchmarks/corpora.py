@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import jpgraph
 from jpgraph.splits import Split
@@ -13,7 +13,7 @@ from jpgraph.splits import Split
 VARIED = 0.25
 FOREIGN_SHARE, COPIES = 0.8, 20
 
-Pool: TypeAlias = Literal["own", "foreign", "copies"]
+type Pool = Literal["own", "foreign", "copies"]
 
 
 @dataclass(frozen=True)

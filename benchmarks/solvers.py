@@ -22,7 +22,9 @@ from jpgraph.config import Solver
 from jpgraph.propagation.adjacency import Backend
 
 SOLVERS: tuple[Solver, ...] = ("cg", "power", "closed-form")
-BACKENDS = [name for name in get_args(Backend) if WITH_TORCH_SPARSE or name != "torch-sparse"]
+BACKENDS = [
+    name for name in get_args(Backend.__value__) if WITH_TORCH_SPARSE or name != "torch-sparse"
+]
 TOLERANCES = 1e-1, 1e-3, 1e-5
 SIZES = [1_000, 10_000, 100_000, 1_000_000]
 CLOSED_FORM_NODES = 10_000

@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import pandas as pd
 
 from benchmarks.cell import UPPER_BOUND, Cell
 
-Table: TypeAlias = Literal["test", "dev", "pseudo-labels", "cost"]
+type Table = Literal["test", "dev", "pseudo-labels", "cost"]
 
 RESULTS = Path(__file__).parent / "results"
 PUBLISHED = Path(__file__).parent / "published.csv"

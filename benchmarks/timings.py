@@ -2,14 +2,14 @@
 
 import json
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
 from benchmarks import machine
 from jpgraph.files import write_text
 
-Row: TypeAlias = dict[str, Any]
+type Row = dict[str, Any]
 
 FOLDER = Path(__file__).parent / "results" / "speed"
 

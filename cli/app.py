@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any
@@ -52,6 +53,8 @@ def main(
     ] = False,
 ) -> None:
     """Extract entities and relations, given a few annotated sentences and a lot of raw text."""
+    # PyG sets this off when it is imported, and a user can do nothing about it.
+    warnings.filterwarnings("ignore", "`torch.jit.script` is", FutureWarning)
 
 
 def _register(panel: str, *commands: Callable[..., None]) -> None:

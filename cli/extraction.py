@@ -132,8 +132,8 @@ def revise(
 
 
 def _counted(
-    documents: Iterable["jpgraph.Document"], totals: Counter[str]
-) -> Iterator["jpgraph.Document"]:
+    documents: Iterable[jpgraph.Document], totals: Counter[str]
+) -> Iterator[jpgraph.Document]:
     for d in documents:
         totals.update(documents=1, entities=len(d.entities or []), relations=len(d.relations or []))
         yield d

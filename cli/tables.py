@@ -56,7 +56,7 @@ def print_before_and_after(title: str, scores: dict[str, Any]) -> None:
     print_table([title, "Labelled only", "Final model", "Gain", "Gold"], rows)
 
 
-def print_findings(document: "Document") -> None:
+def print_findings(document: Document) -> None:
     def score(value: float | None) -> str:
         return "" if value is None else f"  {value:.2f}"
 
@@ -68,7 +68,7 @@ def print_findings(document: "Document") -> None:
         print(f"  {document.text[e.start : e.end]} ({e.label}){score(e.score)}")
 
 
-def print_summary(summary: "Summary") -> None:
+def print_summary(summary: Summary) -> None:
     print(
         f"{summary.documents} documents: {summary.labeled} labelled and {summary.unlabeled} not, "
         f"with {summary.entities} entities and {summary.relations} relations."

@@ -158,14 +158,14 @@ def demo(
     print_table(["Head", "Relation", "Tail"], [triple for d in found for triple in d.triples()])
 
 
-def _opened(folder: Path, assignments: list[str] | None) -> AbstractContextManager["Run"]:
+def _opened(folder: Path, assignments: list[str] | None) -> AbstractContextManager[Run]:
     from jpgraph.config import parse_assignments
     from jpgraph.run import open_run
 
     return open_run(folder, parse_assignments(assignments or []))
 
 
-def _report(result: "Result") -> None:
+def _report(result: Result) -> None:
     if result.estimate and result.estimate.documents:
         echo(
             f"Estimate: a quicker model, trained without {result.estimate.documents} of the "

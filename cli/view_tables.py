@@ -39,7 +39,7 @@ def print_inspection(summary: dict[str, Any]) -> None:
         print("It has no pseudo-labels.")
 
 
-def print_explanation(explanation: "Explanation") -> None:
+def print_explanation(explanation: Explanation) -> None:
     print(f"{explanation.text}: {explanation.label} ({explanation.status})")
     print(f"  in: {explanation.sentence}")
     for title in ("classifier", "propagated"):
@@ -54,7 +54,7 @@ def print_explanation(explanation: "Explanation") -> None:
         print("  No seed reached it.\n" if explanation.propagated else "")
 
 
-def print_suspects(suspects: Sequence["Suspect"]) -> None:
+def print_suspects(suspects: Sequence[Suspect]) -> None:
     for suspect in suspects:
         place = f"document {suspect.document + 1}" if suspect.id is None else f"id {suspect.id}"
         print(f"{suspect.margin:+.2f}  {suspect.text}: {suspect.label}, or {suspect.rival}?")
@@ -63,7 +63,7 @@ def print_suspects(suspects: Sequence["Suspect"]) -> None:
             print(f"       labelled {suspect.rival}: {'; '.join(suspect.neighbors)}")
 
 
-def _print_attribution(parts: "Attribution") -> None:
+def _print_attribution(parts: Attribution) -> None:
     rows = [
         *((f"{e.text} ({e.label})", e.contribution) for e in parts.examples),
         ("The other labelled examples", parts.other_examples),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from jpgraph.document import Document, Entity, Relation, Span, Task
 
@@ -17,7 +17,7 @@ class Atom(NamedTuple):
     def task(self) -> Task:
         return "entity" if len(self.spans) == 1 else "relation"
 
-    def reversed(self) -> "Atom":
+    def reversed(self) -> Atom:
         return Atom(self.label, self.spans[::-1])
 
 
@@ -28,7 +28,7 @@ class Belief(NamedTuple):
     alternatives: dict[str, float] | None = None
 
 
-Claims: TypeAlias = dict[Atom, Belief]
+type Claims = dict[Atom, Belief]
 
 
 def claims_of(document: Document) -> Claims:

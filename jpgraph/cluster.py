@@ -6,16 +6,13 @@ import pickle
 import socket
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
-from typing import Any, TypeVar
+from itertools import batched
+from typing import Any
 from urllib.parse import urlsplit
 
 from jpgraph.document import Document
 from jpgraph.errors import InputError
 from jpgraph.parcel import Parcel
-
-Model = TypeVar("Model")
-Result = TypeVar("Result")
 
 CHUNKS_PER_WORKER = 32
 """The input is handed over in waves of this size, so that it need not fit in memory."""
@@ -31,7 +28,7 @@ _QUIET = {
 _LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # Despite its name, on Linux too.
 
 
-def on_ray(
+def on_ray[Model, Result](
     address: str,
     work: Callable[[Model, list[Document]], Result],
     model: Parcel[Model],
@@ -42,8 +39,8 @@ def on_ray(
     with _connected(address) as ray:
         resources = ray.cluster_resources()
         workers, needs = _workers(resources, use_gpus)
-        shared, chunks = ray.put(model), iter(chunks)
-        while wave := list(islice(chunks, CHUNKS_PER_WORKER * workers)):
+        shared = ray.put(model)
+        for wave in batched(chunks, CHUNKS_PER_WORKER * workers, strict=False):
             rows = [{"payload": pickle.dumps(chunk)} for chunk in wave]
             dataset = ray.data.from_items(rows, override_num_blocks=len(rows)).map(
                 _Worker,

@@ -3,21 +3,21 @@
 import tomllib
 from collections.abc import Iterable, Mapping
 from functools import reduce
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 
 from jpgraph.document import Task
 from jpgraph.errors import InputError, located
 
-Method: TypeAlias = Literal[
+type Method = Literal[
     "jpgraph", "jointprop", "asper", "self-training", "curriculum", "tri-training", "supervised"
 ]
-Solver: TypeAlias = Literal["auto", "closed-form", "cg", "power"]
-Precision: TypeAlias = Literal["auto", "bf16", "fp32"]
-Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
-Shift: TypeAlias = Annotated[float, Field(ge=-10, le=10)]
-Overrides: TypeAlias = Mapping[str, Any]
+type Solver = Literal["auto", "closed-form", "cg", "power"]
+type Precision = Literal["auto", "bf16", "fp32"]
+type Share = Annotated[float, Field(ge=0, le=1)]
+type Shift = Annotated[float, Field(ge=-10, le=10)]
+type Overrides = Mapping[str, Any]
 
 DEFAULT_ENCODER = "FacebookAI/roberta-base"
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

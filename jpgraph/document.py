@@ -3,19 +3,19 @@
 import re
 from bisect import bisect_right
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal
 
 from pydantic import StringConstraints
 
 from jpgraph.errors import InputError, located
 
-Span: TypeAlias = tuple[int, int]
+type Span = tuple[int, int]
 """Half-open offsets into a text, in code points."""
 
-Label: TypeAlias = Annotated[str, StringConstraints(strip_whitespace=True)]
+type Label = Annotated[str, StringConstraints(strip_whitespace=True)]
 """A label. One that is read from a file loses the spaces around it."""
 
-Task: TypeAlias = Literal["entity", "relation"]
+type Task = Literal["entity", "relation"]
 TASKS: tuple[Task, Task] = ("entity", "relation")
 
 _CONTENT = re.compile(r"\S")
@@ -119,7 +119,7 @@ class Document:
         names = [self.text[e.start : e.end] for e in self.entities or []]
         return [(names[r.head], r.label, names[r.tail]) for r in self.relations or []]
 
-    def unannotated(self, keep_entities: bool = False) -> "Document":
+    def unannotated(self, keep_entities: bool = False) -> Document:
         """A copy without annotations. Entities stay if they are given, or on request."""
         keep = keep_entities or self.entities_given
         entities = self.entities if keep else None

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
-from typing import TypeAlias
 from zlib import crc32
 
 from markupsafe import Markup
 
 from jpgraph.document import Document, Entity, Relation
 
-Hue: TypeAlias = Callable[[str], int]
+type Hue = Callable[[str], int]
 """A label's place on the colour wheel, in degrees."""
 
 MAX_CHARACTERS = 5_000

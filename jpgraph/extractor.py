@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from huggingface_hub import ModelHubMixin, snapshot_download
@@ -31,7 +31,7 @@ from jpgraph.schema import Schema
 
 log = logging.getLogger(__name__)
 
-Texts: TypeAlias = str | Document | Iterable[str | Document]
+type Texts = str | Document | Iterable[str | Document]
 
 TUNED_SHIFTS = (-1.0, 0.0, 1.0, 2.0, 3.0)
 
@@ -225,7 +225,7 @@ def require_empty(folder: Path) -> None:
 def _download(name: str, options: dict[str, Any]) -> Path:
     try:
         return Path(snapshot_download(name, **options))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(
             f"{name} is neither a folder nor a model on the Hugging Face Hub. "
             "Give a model folder, such as RUN/model."

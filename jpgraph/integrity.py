@@ -3,7 +3,7 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 from pydantic import AfterValidator, RootModel
 from xxhash import xxh3_128
@@ -24,7 +24,7 @@ def _readable(version: int) -> int:
     return version
 
 
-FormatVersion: TypeAlias = Annotated[int, AfterValidator(_readable)]
+type FormatVersion = Annotated[int, AfterValidator(_readable)]
 
 
 def seal(folder: Path) -> None:

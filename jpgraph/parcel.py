@@ -4,13 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Generic, Self, TypeVar
-
-T = TypeVar("T")
+from typing import Self
 
 
 @dataclass(frozen=True)
-class Parcel(Generic[T]):
+class Parcel[T]:
     """The files of a folder, and the function that loads such a folder."""
 
     files: dict[str, bytes]

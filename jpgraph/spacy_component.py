@@ -4,7 +4,7 @@ spaCy imports this module whenever it starts, so the model's code loads only on 
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import batched
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from spacy.language import Language
@@ -29,7 +29,7 @@ class SpanRelation(NamedTuple):
 class Component:
     """Sets `doc.spans["jpgraph"]` and `doc._.relations`, and adds to `doc.ents`."""
 
-    def __init__(self, extractor: "Extractor", threshold: float | None) -> None:
+    def __init__(self, extractor: Extractor, threshold: float | None) -> None:
         self.extractor, self.threshold = extractor, threshold
         Doc.set_extension("relations", getter=_relations, force=True)
 
@@ -37,10 +37,9 @@ class Component:
         return next(self.pipe([doc]))
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 1000) -> Iterator[Doc]:
-        remaining = iter(docs)
-        while batch := list(islice(remaining, batch_size)):
+        for batch in batched(docs, batch_size, strict=False):
             found = self.extractor.predict([doc.text for doc in batch], threshold=self.threshold)
-            yield from map(_annotate, batch, found)
+            yield from map(_annotate, batch, found, strict=True)
 
 
 @Language.factory(

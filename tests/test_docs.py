@@ -17,7 +17,7 @@ def test_the_settings_page_lists_every_default():
     assert parse_assignments(f"{key}={value}" for key, value in rows) == Settings().model_dump()
 
 
-@pytest.mark.parametrize("part", get_args(Table))
+@pytest.mark.parametrize("part", get_args(Table.__value__))
 def test_the_results_page_shows_the_result_files(part):
     assert markdown(part) in (DOCS / "results.md").read_text()
 

@@ -78,7 +78,7 @@ class Shards:
 
     def candidates(self) -> Candidates:
         columns = (Column(self.paths, name) for name in _COLUMNS)
-        return Candidates.joined(list(map(Candidates, *columns)))
+        return Candidates.joined(list(map(Candidates, *columns, strict=True)))
 
     def scores(self) -> ByTask:
         return {task: np.concatenate([*Column(self.paths, f"{task}/scores")]) for task in TASKS}

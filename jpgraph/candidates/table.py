@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,14 +13,14 @@ from jpgraph.atoms import Atom, claims_of
 from jpgraph.candidates.classes import NULL, UNKNOWN, Classes
 from jpgraph.document import TASKS, Document, Task
 
-ByTask: TypeAlias = dict[Task, NDArray[Any]]
+type ByTask = dict[Task, NDArray[Any]]
 """For each task, an array with one row for each candidate."""
 
 
 class Excerpt(NamedTuple):
     """The candidates of some documents, numbered anew, and their numbers in the whole table."""
 
-    candidates: "Candidates"
+    candidates: Candidates
     documents: NDArray[np.int64]
     sentences: NDArray[np.int64]
     rows: ByTask
@@ -41,7 +41,7 @@ class Candidates:
     pairs: NDArray[np.int64]
 
     @classmethod
-    def joined(cls, parts: Sequence["Candidates"]) -> "Candidates":
+    def joined(cls, parts: Sequence[Candidates]) -> Candidates:
         """Tables laid end to end. Their `owners` must already count the same documents."""
         owners, spans, pairs = [], [], []
         sentence = span = 0

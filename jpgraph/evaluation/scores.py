@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 from jpgraph.document import Document
 from jpgraph.errors import InputError
@@ -12,7 +12,7 @@ from jpgraph.evaluation.alignment import aligned
 
 MEASURES = ("precision", "recall", "f1")
 
-_Item: TypeAlias = tuple[str, Hashable]
+type _Item = tuple[str, Hashable]
 """A label, and whatever else must match for a prediction to be right."""
 
 

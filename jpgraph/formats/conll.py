@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Iterator
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from jpgraph.document import Document
 from jpgraph.errors import InputError, located
@@ -13,8 +13,8 @@ from jpgraph.formats.tokens import join, tokenize
 
 log = logging.getLogger(__name__)
 
-Scheme: TypeAlias = Literal["bio", "iob1", "bioes", "bilou"]
-_Row: TypeAlias = list[str]
+type Scheme = Literal["bio", "iob1", "bioes", "bilou"]
+type _Row = list[str]
 
 _TAG = re.compile(r"O|[BIESLU]-.+")
 _COLUMN = re.compile(r"[^ \t]+")  # A token may hold other white space, such as a no-break space.

@@ -3,11 +3,10 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from itertools import product
-from typing import TypeAlias
 
 import regex
 
-Counting: TypeAlias = dict[str, int]
+type Counting = dict[str, int]
 """Patterns whose matches count as that many characters, whatever their length."""
 
 CODE_POINTS: Counting = {}

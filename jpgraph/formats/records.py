@@ -3,14 +3,14 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 from jpgraph.document import Document
 from jpgraph.errors import InputError, located
 from jpgraph.formats.limits import NESTING, check_annotations, check_size
 from jpgraph.formats.source import PIECE, Source
 
-Record: TypeAlias = dict[str, Any]
+type Record = dict[str, Any]
 
 _CONTENT = re.compile(r"\S")
 _SURROGATE_ESCAPE = re.compile(r"\\ud[89a-f]", re.IGNORECASE)

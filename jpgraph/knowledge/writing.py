@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO, StringIO
 from itertools import chain
 from pathlib import Path
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 from jpgraph.document import Document
 from jpgraph.errors import InputError
 from jpgraph.files import write_text
 from jpgraph.knowledge.merging import Edge, KnowledgeGraph, Node
 
-GraphFormat: TypeAlias = Literal["csv", "graphml", "neo4j"]
-_Row: TypeAlias = Sequence[object]
+type GraphFormat = Literal["csv", "graphml", "neo4j"]
+type _Row = Sequence[object]
 
 _NODE = "name", "type", "count", "score", "mean_score"
 _EDGE = "count", "score", "mean_score", "sentence", "document"
@@ -38,8 +38,8 @@ def export(documents: Iterable[Document], path: str | Path, to: GraphFormat) -> 
 
 def targets(path: Path, to: GraphFormat) -> list[Path]:
     """The one file, or the tables of edges and of nodes in a folder."""
-    if to not in get_args(GraphFormat):
-        raise InputError(f"cannot export {to!r}. Choose from: {', '.join(get_args(GraphFormat))}.")
+    if to not in (known := get_args(GraphFormat.__value__)):
+        raise InputError(f"cannot export {to!r}. Choose from: {', '.join(known)}.")
     if to == "graphml" or (to == "csv" and ".csv" in map(str.lower, path.suffixes)):
         return [path]
     if path.is_file() or path.name == "-":

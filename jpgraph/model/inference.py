@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import torch
 from torch import Tensor
@@ -13,14 +12,12 @@ from jpgraph.model.heads import Encoding
 from jpgraph.model.span_model import SpanModel
 from jpgraph.progress import progress
 
-T = TypeVar("T")
-
 BATCHES_PER_THREAD = 3
 MAX_WORKERS = 8
 """More would mostly wait for the interpreter lock."""
 
 
-def each_batch(
+def each_batch[T](
     model: SpanModel, corpus: Corpus, sentences: Tensor, read: Callable[[Batch, Encoding], T]
 ) -> list[T]:
     """Encode the sentences in batches of similar length, and give what `read` makes of each.

@@ -19,7 +19,7 @@ from jpgraph.model.span_model import SpanModel
 
 PAIRS_AT_ONCE = 2048
 
-Features = Literal["hidden", "raw"]
+type Features = Literal["hidden", "raw"]
 
 
 class _Part(NamedTuple):
@@ -30,11 +30,11 @@ class _Part(NamedTuple):
     features: Tensor
 
     @classmethod
-    def join(cls, parts: Iterable["_Part"]) -> "_Part":
+    def join(cls, parts: Iterable[_Part]) -> _Part:
         with torch.autocast("cpu", enabled=False):  # It knows only one kind of half precision.
             return cls(*map(torch.cat, zip(*parts, strict=True)))
 
-    def take(self, rows: Tensor) -> "_Part":
+    def take(self, rows: Tensor) -> _Part:
         return _Part(*(column[rows] for column in self))
 
 

@@ -77,10 +77,10 @@ class SpanModel(nn.Module):
         """The options that load this model in another process, which has its own hardware."""
         return {"device": "cpu" if self.cpu_only else "auto", "precision": self.precision}
 
-    def parcel(self) -> Parcel["SpanModel"]:
+    def parcel(self) -> Parcel[SpanModel]:
         return Parcel.of(self.save, partial(SpanModel.load, **self.placement))
 
-    def blend(self, origin: "SpanModel", share: float) -> None:
+    def blend(self, origin: SpanModel, share: float) -> None:
         """Keep only `share` of the way that training has moved the weights from `origin`."""
         for own, old in zip(self.state_dict().values(), origin.state_dict().values(), strict=True):
             if own.is_floating_point():

@@ -6,12 +6,10 @@ training job, in which each takes its share of every batch.
 
 from collections.abc import Callable, Iterable
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
-
-T = TypeVar("T")
 
 PATIENCE = timedelta(days=30)
 """The others wait through whole stages. If the leader fails, torchrun ends them."""
@@ -19,7 +17,7 @@ PATIENCE = timedelta(days=30)
 _state: Any = None
 
 
-def led(work: Callable[[], T]) -> T:
+def led[T](work: Callable[[], T]) -> T:
     """Do `work` in the first process, with the help of any others. All get its result."""
     global _state
     if _state or not torch.distributed.is_torchelastic_launched():

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self
 
 import torch
 from torch import Tensor
@@ -16,8 +16,8 @@ from torch_geometric.utils import to_edge_index
 from jpgraph.errors import InputError
 from jpgraph.propagation.layer import Diffusion
 
-Backend: TypeAlias = Literal["csr", "edge-index", "torch-sparse"]
-Operator: TypeAlias = Callable[[Tensor], Tensor]
+type Backend = Literal["csr", "edge-index", "torch-sparse"]
+type Operator = Callable[[Tensor], Tensor]
 
 EDGES_IN_CACHE = 1 << 17
 

@@ -77,10 +77,8 @@ def propagate(
     """
     with located("propagate"):
         PropagationSettings(c=c, solver=solver, tol=tol, coupling=coupling)
-    if backend not in get_args(Backend):
-        raise InputError(
-            f"unknown back end {backend!r}. Choose from: {', '.join(get_args(Backend))}."
-        )
+    if backend not in (known := get_args(Backend.__value__)):
+        raise InputError(f"unknown back end {backend!r}. Choose from: {', '.join(known)}.")
     parts = [_solve(s, c, solver, tol, max_iterations, backend) for s in systems(graph, coupling)]
     if not parts:
         raise InputError("the graph has no seeds. Give its nodes `seed`, as [nodes, classes].")

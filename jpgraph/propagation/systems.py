@@ -42,7 +42,7 @@ class OneType:
     similarity: Adjacency
 
     @classmethod
-    def of(cls, graph: HeteroData, kind: str) -> "OneType":
+    def of(cls, graph: HeteroData, kind: str) -> OneType:
         seeds, edges = graph[kind].seed, (kind, "similar", kind)
         none = EdgeStorage(edge_index=seeds.new_empty(2, 0, dtype=torch.long))
         store = graph[edges] if edges in graph.edge_types else none

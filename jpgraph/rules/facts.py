@@ -71,7 +71,7 @@ def parse_atom(term: clingo.Symbol) -> Atom:
         offsets = [number.number for number in numbers]
         if (term.name, 1 + len(offsets)) in SIGNATURES:
             return Atom(label.string, tuple(zip(offsets[::2], offsets[1::2], strict=True)))
-    except (RuntimeError, ValueError):
+    except RuntimeError, ValueError:
         pass
     raise InputError(
         f"a rule derived ok({term}). "

@@ -44,7 +44,7 @@ class Verdict:
         """The lowest probability among the accepted atoms."""
         return _lowest(self.claims)
 
-    def keeping(self, claims: Claims) -> "Verdict":
+    def keeping(self, claims: Claims) -> Verdict:
         """The same verdict on fewer or rescored claims. With none left, nothing breaks a rule."""
         return Verdict(claims, self.changes, self.failure if claims else None)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import count
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import clingo
 from clingo.ast import AST, ProgramBuilder
@@ -11,7 +11,7 @@ from clingo.ast import AST, ProgramBuilder
 from jpgraph.atoms import Atom
 from jpgraph.rules.facts import parse_atom
 
-Failure: TypeAlias = Literal["unsatisfiable", "over budget"]
+type Failure = Literal["unsatisfiable", "over budget"]
 
 CONFLICTS_PER_CORE = 100
 

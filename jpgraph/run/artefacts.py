@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from jpgraph.run.manifest import Manifest, digest
 from jpgraph.schema import Schema
 
-Kind = Literal[
+type Kind = Literal[
     "candidates",
     "graph",
     "labels",

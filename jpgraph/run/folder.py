@@ -51,7 +51,7 @@ class Run:
     _verified: set[Artefact] = field(default_factory=set, init=False)
 
     @classmethod
-    def load(cls, path: Path) -> "Run":
+    def load(cls, path: Path) -> Run:
         if not (path / MANIFEST).is_file():
             raise InputError(
                 f"{path} is not a run folder. Start one with `jpgraph encode` or `jpgraph run`."

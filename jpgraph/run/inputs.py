@@ -28,7 +28,7 @@ class Inputs:
         partial = relates and any(document.relations is None for document in self.labeled)
         return partial or any(document.text.strip() for document in self.unlabeled)
 
-    def cleaned(self) -> "Inputs":
+    def cleaned(self) -> Inputs:
         """Count each text once, strip the unlabelled ones of gold, and drop those with test text.
 
         Where only relations are learnt, their entities are input and not gold.

@@ -153,7 +153,7 @@ class _Job:
                 steps = EFFORT * gold_steps(int((1 - HELD_OUT) * self.gold), settings)
                 return self._training(steps)._replace(disk=0)
             case "candidates", _:
-                weights, reading, features = map(add, self.model, self.companion)
+                weights, reading, features = map(add, self.model, self.companion, strict=True)
                 seconds = SCORING_TO_READING * reading * (self.gold + self.pool)
                 return Cost(seconds, budget.BASE + 2 * weights, 2 * features * self.nodes)
             case "graph", _:

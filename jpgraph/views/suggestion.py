@@ -72,9 +72,10 @@ def _ranked(round: Round) -> Iterator[int]:
     doubt = np.concatenate([_doubt(round, task) for task in round.tasks])
     costs = OVERHEAD + sentences.extents[:, 2] - sentences.extents[:, 1]
     for row in greedy_cover(_reach(round)[pool], doubt, costs[pool]):
-        if (shown := _subject(round, pool[row])) not in seen:
+        sentence = int(pool[row])
+        if (shown := _subject(round, sentence)) not in seen:
             seen.add(shown)
-            yield pool[row]
+            yield sentence
 
 
 def _subject(round: Round, sentence: int) -> Hashable:

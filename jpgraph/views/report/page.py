@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -30,8 +30,6 @@ MAX_CHANGES = 200
 MAX_FACTS = 200
 MAX_MERGED = 5_000
 """The most sentences behind the knowledge graph."""
-
-T = TypeVar("T")
 
 
 def report(run: str | Path, out: str | Path) -> None:
@@ -103,7 +101,7 @@ def _change(round: Round, change: dict[str, Any]) -> dict[str, Any]:
     return change | {"text": phrase(documents, key), "sentence": sentence_at(documents, key)}
 
 
-def _sample(items: Sequence[T], size: int) -> list[T]:
+def _sample[T](items: Sequence[T], size: int) -> list[T]:
     """In their order, and the same each time."""
     return [
         items[index]
