@@ -180,7 +180,7 @@ SPANS = [{"start": 0, "end": 1, "label": f"L{n}"} for n in range(21)]
         (json.dumps([{"text": "a"}, {"text": LONG}]), "record 2: .* limit of 4,000 characters"),
         ("x O\n" * 5000, "limit of 4,000 characters"),
         ('{"text": "a", "x": %s}' % ("[" * 100 + "]" * 100), "limit is 100 levels"),
-        ('{"text": "a", "x": %s}' % ("[" * 3000), "limit is 100 levels"),
+        ('{"text": "a", "x": %s}' % ("[" * 1500 + "]" * 1500), "limit is 100 levels"),
         ('{"text": "a", "x": %s}' % ("1" * 5000), "too many digits"),
         (json.dumps({"text": "a", "entities": SPANS}), "line 1: .* limit of 20 annotations"),
         (json.dumps({"text": "a", "spans": SPANS, "answer": "accept"}), "limit of 20 annotations"),
@@ -201,6 +201,11 @@ def test_input_past_a_limit_or_damaged_is_refused(texts, monkeypatch, content, m
         monkeypatch.setattr(limits, name, value)
     with pytest.raises(InputError, match=message):
         texts(content)
+
+
+def test_nesting_that_overflows_the_parser_is_refused_too(texts):
+    with pytest.raises(InputError, match="limit is 100 levels"):
+        texts('{"text": "a", "x": ' + "[" * 1_000_000)
 
 
 def test_half_a_character_is_an_input_error_in_python_too(tmp_path):
