@@ -25,9 +25,10 @@ def matching_share(baseline: pd.Series, f1: float) -> float | None:
 
 
 def learning_curves(scores: pd.DataFrame) -> Figure:
-    """A panel for each corpus and task. It shows the first split, which every share has."""
+    """A panel for each corpus and task with several shares, all on their first split."""
     first = scores[(scores["seed"] == 0) & scores["Method"].isin([BASELINE, DEFAULT])]
     points = first.melt(["Corpus", "Labels", "Method"], list(TASKS), "Task", "F1").dropna()
+    points = points.groupby("Corpus").filter(lambda own: own["Labels"].nunique() > 1)
     panels = points.groupby(["Corpus", "Task"])
     rows = math.ceil(len(panels) / COLUMNS)
     figure = Figure((3.6 * COLUMNS, 3 * rows + 0.4), layout="constrained")

@@ -105,9 +105,10 @@ def test_the_baseline_matches_a_score_between_its_measured_shares(f1, share):
 
 
 def test_the_plot_marks_the_labels_that_the_baseline_needs_on_the_first_split(tmp_path):
-    for fraction, seed, f1 in [(0.05, 0, 50), (0.05, 1, 0), (0.2, 0, 60)]:
+    runs = [("c", 0.05, 0, 50), ("c", 0.05, 1, 0), ("c", 0.2, 0, 60), ("one share", 0.1, 0, 70)]
+    for corpus, fraction, seed, f1 in runs:
         scores = {"test": {"baseline": {"entities": f1}, "model": {"entities": f1 + 5}}}
-        cell = Cell("c", fraction, "jpgraph", seed)
+        cell = Cell(corpus, fraction, "jpgraph", seed)
         (tmp_path / f"{cell.name}.json").write_text(json.dumps(vars(cell) | {"scores": scores}))
     [panel] = learning_curves(figures("test", tmp_path)).axes
     assert [list(line.get_ydata()) for line in panel.lines] == [[55, 65], [50, 60]]
