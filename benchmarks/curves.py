@@ -48,4 +48,4 @@ def _draw(axes: Axes, curves: pd.DataFrame) -> None:
             axes.annotate(f"{needed:.0%}", (needed, f1), (4, -10), textcoords="offset points")
     axes.set_xticks(curves.index, curves.index.map("{:.0%}".format))
     axes.minorticks_off()
-    axes.set(xlabel="Share of labels", ylabel="Test F1")
+    axes.set(xlabel="Share of labels", ylabel="Test F1", xmargin=0.12)
