@@ -29,6 +29,8 @@ def learning_curves(scores: pd.DataFrame) -> Figure:
     first = scores[(scores["seed"] == 0) & scores["Method"].isin([BASELINE, DEFAULT])]
     points = first.melt(["Corpus", "Labels", "Method"], list(TASKS), "Task", "F1").dropna()
     points = points.groupby("Corpus").filter(lambda own: own["Labels"].nunique() > 1)
+    if points.empty:
+        raise ValueError("the plot needs test scores at two shares of one corpus's labels")
     panels = points.groupby(["Corpus", "Task"])
     rows = math.ceil(len(panels) / COLUMNS)
     figure = Figure((3.6 * COLUMNS, 3 * rows + 0.4), layout="constrained")

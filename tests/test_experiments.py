@@ -113,3 +113,9 @@ def test_the_plot_marks_the_labels_that_the_baseline_needs_on_the_first_split(tm
     [panel] = learning_curves(figures("test", tmp_path)).axes
     assert [list(line.get_ydata()) for line in panel.lines] == [[55, 65], [50, 60]]
     assert [note.get_text() for note in panel.texts] == ["10%"]
+
+
+def test_the_plot_says_why_one_share_is_not_enough():
+    scores = pd.DataFrame([{"Corpus": "c", "Labels": 0.1, "seed": 0, "E": 50, "R": 40}])
+    with pytest.raises(ValueError, match="two shares"):
+        learning_curves(scores.assign(Method="jpgraph"))
