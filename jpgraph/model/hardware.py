@@ -1,6 +1,8 @@
 """Where, and at what precision, the model computes."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -35,3 +37,14 @@ def uses_bf16(device: torch.device, precision: Precision) -> bool:
         return torch.cuda.is_bf16_supported(including_emulation=False)
     capabilities = torch.cpu.get_capabilities()
     return device.type == "cpu" and any(capabilities.get(f) for f in ("avx512_bf16", "amx_bf16"))
+
+
+@contextmanager
+def repeatable(device: torch.device) -> Iterator[None]:
+    """Have CUDA add in a fixed order, as a CPU does, so that one seed trains one model."""
+    before = torch.get_deterministic_debug_mode()
+    torch.set_deterministic_debug_mode("error" if device.type == "cuda" else before)
+    try:
+        yield
+    finally:
+        torch.set_deterministic_debug_mode(before)

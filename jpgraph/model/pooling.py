@@ -16,7 +16,12 @@ DISTANCES = 2 * (len(DISTANCE_EDGES) + 1)
 def pool(vectors: Tensor, first: Tensor, stop: Tensor, mode: str) -> Tensor:
     """The mean or the maximum over each range of rows; zeros for an empty range."""
     counts = (stop - first).clamp(min=0)
-    return F.embedding_bag(ragged.ranges(first, counts), vectors, ragged.starts(counts), mode=mode)
+    rows = ragged.ranges(first, counts)
+    if mode == "max" and vectors.is_cuda and vectors.requires_grad:
+        # On CUDA the gradient of a bag's maximum is summed in no fixed order.
+        largest = torch.segment_reduce(vectors[rows], mode, lengths=counts, unsafe=True)
+        return largest.where(counts[:, None] > 0, 0)
+    return F.embedding_bag(rows, vectors, ragged.starts(counts), mode=mode)
 
 
 def between(vectors: Tensor, head: Tensor, tail: Tensor) -> Tensor:

@@ -16,6 +16,7 @@ from jpgraph.config import TrainingSettings
 from jpgraph.model import team
 from jpgraph.model.batches import Batch, shuffled
 from jpgraph.model.corpus import Corpus
+from jpgraph.model.hardware import repeatable
 from jpgraph.model.loss import JointLoss, Targets
 from jpgraph.model.optimizer import Optimizer
 from jpgraph.model.span_model import SpanModel
@@ -85,9 +86,10 @@ class _Course:
             torch.manual_seed(self.seed + step * team.size() + rank)
             sentences, weight = _share(self.batches[step])
             batch = _masked(Batch.build(corpus, sentences, pieces), settings.masking, pieces.mask)
-            with model.autocast():
-                value = weight * loss(batch)
-            value.backward()
+            with repeatable(model.device):
+                with model.autocast():
+                    value = weight * loss(batch)
+                value.backward()
             optimizer.step()
             yield optimizer
         model.eval()
