@@ -180,7 +180,7 @@ METHOD_DEFAULTS: dict[Method, Overrides] = {
     "jointprop": {
         "companion": "none",
         "graph": {"neighbors": 20},
-        "propagation": {"c": 0.99, "coupling": 0.0, "prior": 0.0, "balance": 0.5},
+        "propagation": {"c": 0.99, "coupling": 0.0, "prior": 0.0, "balance": 0.65},
     },
     "asper": _GROWING_ROUNDS,
     "self-training": {"selection": {"threshold": 0.7}},
