@@ -4,6 +4,7 @@ The first process leads: it alone reads and writes files. The others wait for it
 training job, in which each takes its share of every batch.
 """
 
+import os
 from collections.abc import Callable, Iterable
 from datetime import timedelta
 from typing import Any
@@ -24,7 +25,9 @@ def led[T](work: Callable[[], T]) -> T:
         return work()
     from accelerate import PartialState
 
-    _state = PartialState(cpu=not torch.cuda.is_available(), timeout=PATIENCE)
+    # Processes can talk through GPUs only if each has its own.
+    too_few_gpus = torch.cuda.device_count() < int(os.environ["LOCAL_WORLD_SIZE"])
+    _state = PartialState(cpu=too_few_gpus, timeout=PATIENCE)
     try:
         if _state.is_main_process:
             return _shared(("result", work()))[1]
