@@ -117,7 +117,7 @@ def test_revise_applies_a_schema(cli, tmp_path):
 def test_the_demo_prints_scores_and_triples(cli, settings, tmp_path, monkeypatch):
     monkeypatch.setattr(
         "jpgraph.demo.SETTINGS",
-        settings({"training": {"steps": 300}, "retraining": {"steps": 150}}),
+        settings({"device": "cpu", "training": {"steps": 300}, "retraining": {"steps": 150}}),
     )
     monkeypatch.setattr(
         "jpgraph.demo.NEW_SENTENCES", ["The giant panda lives on little else but bamboo."]

@@ -17,6 +17,7 @@ from jpgraph.atoms import claims_of
 from jpgraph.model.heads import SpanVector
 from jpgraph.model.links import Internals
 from jpgraph.model.pieces import spelled
+from jpgraph.model.pooling import pool
 from jpgraph.model.scoring import propose, rescore
 from jpgraph.model.windows import windows
 from jpgraph.segmentation import split_words
@@ -269,3 +270,14 @@ def test_the_gpu_agrees_with_the_cpu(finished, labeled):
         jpgraph.Extractor.from_pretrained(finished / "model", d, "fp32") for d in ("cpu", "auto")
     )
     assert list(map(atoms, gpu.predict(labeled))) == list(map(atoms, cpu.predict(labeled)))
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+def test_the_gpu_pools_and_passes_gradients_back_as_the_cpu_does():
+    vectors = torch.randn(9, 4, generator=torch.Generator().manual_seed(0), requires_grad=True)
+    ranges = torch.tensor([[0, 2, 5, 7, 8], [6, 9, 5, 3, 9]])  # The third and fourth are empty.
+    results = []
+    for device in ("cpu", "cuda"):
+        pooled = pool(vectors.to(device), *ranges.to(device), "max").cpu()
+        results.append((pooled, torch.autograd.grad(pooled.square().sum(), vectors)))
+    torch.testing.assert_close(*results)

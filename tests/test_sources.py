@@ -193,7 +193,7 @@ SPANS = [{"start": 0, "end": 1, "label": f"L{n}"} for n in range(21)]
         (gzip.compress(b"Ada left.")[:-6], "damaged or cut short"),
         (b"Fine.\n" * 3000 + b"caf\xe9 noir", r"not UTF-8 \(near .*caf\\xe9 noir"),
     ],
-    ids=lambda value: repr(value)[:30],
+    ids=lambda value: "bytes" if isinstance(value, bytes) else repr(value)[:30],
 )
 def test_input_past_a_limit_or_damaged_is_refused(texts, monkeypatch, content, message):
     lower = {"RECORD_CHARACTERS": 4000, "ANNOTATIONS": 20, "UNPACKED_BYTES": 1_000_000}

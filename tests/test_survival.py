@@ -62,6 +62,7 @@ def watch_files(folder, action):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.skipif(torch.cuda.is_available(), reason="CUDA does not survive a fork")
 def test_runs_that_are_killed_at_random_points_end_as_an_undisturbed_one(train, tmp_path):
     train(tmp_path / "undisturbed")
     expected, total = outcome(tmp_path / "undisturbed"), multiprocessing.Value("i")
