@@ -25,11 +25,12 @@ class Optimizer:
         self.rates = _peak_rates(settings, model.encoder.config.hidden_size)
         groups = [{"params": list(part.parameters())} for part in (top, model.heads)]
         self.adam = torch.optim.AdamW(groups, fused=True)
-        largest = max((sum(_sizes(some)) for some in self._portions(self.matrices)), default=0)
+        largest = max((layer.weight.numel() for layer in self.matrices), default=0)
         self.scratch = torch.empty(largest, device=model.device)
 
     @torch.no_grad()
     def step(self) -> None:
+        """Memory traffic bounds this, so each matrix is finished while it is in the cache."""
         rising = (self.done + 1) / (WARM_UP * self.steps + 1)
         falling = (1 - self.done / self.steps) / (1 - WARM_UP)
         for group, peak in zip(self.adam.param_groups, self.rates, strict=True):
@@ -42,8 +43,11 @@ class Optimizer:
         team.add_up(gradients)
         norm = torch.stack([gradient.norm().float() for gradient in gradients]).norm()
         self._update(weights, norm)
-        for layers in self._portions(matrices):
-            self._update_matrices(layers, norm)
+        for layer in matrices:
+            scratch = self.scratch[: layer.weight.numel()].view_as(layer.weight)
+            layer.weight.grad, layer.has_gradient = scratch.copy_(layer.gradient), False
+            self._update([layer.weight], norm)
+            layer.working.copy_(layer.weight)
         self.done += 1
 
     def state(self) -> dict[str, Tensor]:
@@ -70,32 +74,12 @@ class Optimizer:
         self.adam.load_state_dict(adam)
         self.done = int(state["done"])
 
-    def _portions(self, matrices: list[Dense]) -> list[list[Dense]]:
-        """Memory traffic bounds a CPU, so each matrix is finished while it is in the cache.
-
-        The number of calls bounds an accelerator, so it takes them all at once.
-        """
-        return [[layer] for layer in matrices] if self.model.device.type == "cpu" else [matrices]
-
-    def _update_matrices(self, layers: list[Dense], norm: Tensor) -> None:
-        sizes = _sizes(layers)
-        for layer, scratch in zip(layers, self.scratch[: sum(sizes)].split(sizes), strict=True):
-            layer.weight.grad = scratch.view_as(layer.weight).copy_(layer.gradient)
-            layer.has_gradient = False
-        self._update([layer.weight for layer in layers], norm)
-        for layer in layers:
-            layer.working.copy_(layer.weight)
-
     def _update(self, weights: list[Tensor], norm: Tensor) -> None:
         """Adam passes over the weights that have no gradient."""
         nn.utils.clip_grads_with_norm_(weights, MAX_NORM, norm)
         self.adam.step()
         for weight in weights:
             weight.grad = None
-
-
-def _sizes(layers: list[Dense]) -> list[int]:
-    return [layer.weight.numel() for layer in layers]
 
 
 def _peak_rates(settings: TrainingSettings, width: int) -> tuple[float, float]:
